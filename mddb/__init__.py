@@ -1,0 +1,1 @@
+"""An embedded multimedia document database."""

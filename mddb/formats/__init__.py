@@ -1,0 +1,1 @@
+"""Exchange formats, to and from documents."""

@@ -1,0 +1,1 @@
+"""Frozen values and plug-in protocols that every other part shares."""

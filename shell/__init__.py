@@ -1,0 +1,1 @@
+"""The command line and the interactive shell: clients of the public API."""
