@@ -1,0 +1,131 @@
+"""When an object is there, and where it is at each time. Spans are half-open."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections.abc import Iterable, Sequence
+from math import inf
+from typing import NamedTuple
+
+from mddb.model.document import Box, Document, Object, Segment
+
+Interval = tuple[float, float]
+
+INSTANT = 1e-9
+"""How long an object lasts that ends when it starts, so that it still overlaps its neighbours."""
+
+
+class Piece(NamedTuple):
+    """A time in which an object is there and its box, if it has one, stays the same."""
+
+    start: float
+    end: float
+    box: Box | None
+
+
+class Presence(NamedTuple):
+    """A node's whole span, and the ordered pieces of it that lie in one segment."""
+
+    start: float
+    end: float
+    pieces: Sequence[Piece]
+
+    def stretches(self) -> list[Interval]:
+        """The unbroken stretches."""
+        joined: list[Interval] = []
+        for start, end, _ in self.pieces:
+            if joined and joined[-1][1] == start:
+                start = joined.pop()[0]
+            joined.append((start, end))
+        return joined
+
+
+def is_timed(document: Document) -> bool:
+    """Whether anything in a document has a time."""
+    for segment in document.segments:
+        if segment.start is not None or segment.end is not None:
+            return True
+    for unit in document.units:
+        for each in unit.objects:
+            if each.start is not None or each.end is not None or each.track:
+                return True
+    return False
+
+
+def whole(document: Document) -> Segment:
+    """The segment that stands for the whole document."""
+    duration = document.properties.get("duration")
+    if type(duration) in (int, float) and duration is not None and duration > 0:
+        return Segment("", start=0.0, end=float(duration))
+    if not document.segments:
+        return _TIMELESS
+    return covering(document.segments)
+
+
+def covering(segments: Sequence[Segment]) -> Segment:
+    """A nameless segment from the first start of some segments to their last end."""
+    starts = [each.start for each in segments if each.start is not None]
+    ends = [each.end for each in segments if each.end is not None]
+    return Segment("", start=min(starts, default=None), end=max(ends, default=None))
+
+
+_TIMELESS = Segment("")
+
+
+def span(*sources: Object | Segment) -> Interval:
+    """The first start and the first end that the sources give. What none gives is infinite."""
+    start = next((each.start for each in sources if each.start is not None), None)
+    end = next((each.end for each in sources if each.end is not None), inf)
+    if start is None:
+        return (-inf if end == inf else 0.0), end
+    return start, max(start, end)
+
+
+def presence(each: Object, segment: Segment) -> Presence:
+    """An object's presence: each box of a track holds until the next."""
+    start, end = span(each, segment)
+    last = end if end > start else start + INSTANT
+    boxes = [(-inf, each.box), *((row[0], row[1:]) for row in each.track or ()), (inf, None)]
+    pieces = [
+        Piece(max(begin, start), min(until, last), box)
+        for (begin, box), (until, _) in itertools.pairwise(boxes)
+        if begin < last and until > start
+    ]
+    return Presence(start, end, pieces)
+
+
+def clipped(found: Presence, start: float, end: float) -> Presence:
+    """The same span, with only the pieces between two times."""
+    pieces = [
+        Piece(max(piece.start, start), min(piece.end, end), piece.box)
+        for piece in found.pieces
+        if piece.start < end and piece.end > start
+    ]
+    return Presence(found.start, found.end, pieces)
+
+
+def united(several: Iterable[Presence]) -> Presence:
+    """There whenever any of several is, with the box of the first that has one then."""
+    several = list(several)
+    if len(several) == 1:
+        return several[0]
+    waiting = sorted(
+        ((piece, rank) for rank, each in enumerate(several) for piece in each.pieces),
+        key=lambda entry: -entry[0].start,
+    )
+    times = sorted({time for piece, _ in waiting for time in piece[:2]})
+    current: list[tuple[bool, int, Piece]] = []
+    pieces: list[Piece] = []
+    for start, end in itertools.pairwise(times):
+        while waiting and waiting[-1][0].start <= start:
+            piece, rank = waiting.pop()
+            heapq.heappush(current, (piece.box is None, rank, piece))
+        while current and current[0][2].end <= start:
+            heapq.heappop(current)
+        if current:
+            box = current[0][2].box
+            if pieces and pieces[-1].end == start and pieces[-1].box == box:
+                start = pieces.pop().start
+            pieces.append(Piece(start, end, box))
+    return Presence(min(each.start for each in several), max(each.end for each in several), pieces)
