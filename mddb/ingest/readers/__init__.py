@@ -1,0 +1,57 @@
+"""The kinds of file that can be read, told apart by their content."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from mddb.errors import MediaError
+from mddb.model.document import Document
+
+if TYPE_CHECKING:
+    from mddb.ingest.source import FileSource
+    from mddb.model.steps import Pixels, Samples
+
+READERS = ("stills", "recordings")
+"""Modules, asked in turn, with `recognise(path) -> Reader | None`. Each loads its own decoders."""
+
+_VIDEO = "3g2 3gp asf avi dv flv m2ts m4v mkv mov mp4 mpeg mpg mxf ogv vob webm wmv"
+_AUDIO = "aac ac3 aif aiff amr caf flac m4a m4b mka mp2 mp3 oga ogg opus wav wma"
+_IMAGE = "avif bmp gif heic heif jp2 jpeg jpg png tif tiff webp"
+RECORDING_SUFFIXES = frozenset(f".{each}" for each in f"{_VIDEO} {_AUDIO} ts mts".split())
+IMAGE_SUFFIXES = frozenset(f".{each}" for each in _IMAGE.split())
+
+
+class UnknownKindError(MediaError):
+    """A file that is not broken, but of a kind that nothing reads."""
+
+
+class Reader(Protocol):
+    """One file of one kind."""
+
+    def outline(self, source: FileSource, document: Document) -> Document:
+        """The document with the file's kind, properties, segments and what needs no model."""
+
+    def pictures(self, times: Iterable[float], longest: int) -> Iterator[Pixels]: ...
+
+    def sound(self, source: FileSource) -> Iterator[Samples]: ...
+
+
+def open_reader(path: Path) -> Reader:
+    """The reader for a file. Its name only decides whether being unreadable is a fault."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(512)
+    except OSError as error:
+        raise MediaError(error.strerror) from error
+    for name in READERS if head else ():
+        reader: Reader | None = import_module(f"{__name__}.{name}").recognise(path)
+        if reader is not None:
+            return reader
+    suffix = path.suffix.lower()
+    typescript = suffix in (".ts", ".mts") and b"\0" not in head
+    if head[4:8] == b"ftyp" or (suffix in RECORDING_SUFFIXES | IMAGE_SUFFIXES and not typescript):
+        raise MediaError("damaged, truncated or not in a known format" if head else "empty file")
+    raise UnknownKindError("not a video, sound or picture file")

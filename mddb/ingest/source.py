@@ -1,0 +1,52 @@
+"""A file on disk, as the steps see it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mddb.ingest.readers import Reader, open_reader
+from mddb.model.steps import SAMPLE_RATE
+
+if TYPE_CHECKING:
+    from mddb.model.steps import Pixels, Samples
+
+
+class FileSource:
+    """A `Source` that opens its file on first use, and keeps it open only while it is read.
+
+    `reached` is told how many seconds into the file each read has come, and may raise to stop it.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], reached: Callable[[float], None] = lambda _: None
+    ) -> None:
+        self.path = Path(path).absolute()
+        self.reached = reached
+        self.notes: list[str] = []
+
+    @cached_property
+    def reader(self) -> Reader:
+        return open_reader(self.path)
+
+    def pictures(self, times: Iterable[float], longest: int = 1333) -> Iterator[Pixels]:
+        def reported() -> Iterator[float]:
+            for time in times:
+                self.reached(time)
+                yield time
+
+        return self.reader.pictures(reported(), longest)
+
+    def sound(self) -> Iterator[Samples]:
+        samples = 0
+        for chunk in self.reader.sound(self):
+            self.reached(samples / SAMPLE_RATE)
+            samples += len(chunk)
+            yield chunk
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)

@@ -1,0 +1,116 @@
+"""A file's sound as mono samples on the document's clock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from mddb.errors import MediaError
+from mddb.model.steps import SAMPLE_RATE
+from mddb.perception.container import (
+    LONGEST_GAP,
+    clock_may_jump,
+    open_container,
+    packets,
+    sound_stream,
+)
+
+if TYPE_CHECKING:
+    from mddb.model.steps import Samples
+
+_JITTER = 0.1
+"""Sound is moved only when its timestamps disagree with its length by more seconds than this."""
+_CHUNK = 10 * SAMPLE_RATE
+
+
+def read_sound(path: Path, origin: float | None, note: Callable[[str], None]) -> Iterator[Samples]:
+    """Chunks of sound from `origin` on the file's clock (by default its start), gaps silent."""
+    with open_container(path) as container:
+        if (stream := sound_stream(container)) is None:
+            return
+        held: list[Samples] = []
+        length = 0
+        for samples in _resampled(_on_time(container, stream, origin, note)):
+            held.append(samples)
+            length += len(samples)
+            if length >= _CHUNK:
+                yield np.concatenate(held)
+                held, length = [], 0
+        if length:
+            yield np.concatenate(held)
+
+
+def decoded(
+    container: InputContainer, stream: av.AudioStream, note: Callable[[str], None]
+) -> Iterator[av.AudioFrame]:
+    """The frames that can be decoded. It is an error if there are none."""
+    good = bad = 0
+    if stream.codec_context is None:
+        raise MediaError("its sound is in a format that cannot be decoded")
+    for packet in packets(container, stream):
+        try:
+            frames = stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            bad += 1
+            continue
+        good += len(frames)
+        yield from frames
+    if not good:
+        raise MediaError("its sound cannot be decoded")
+    if bad > 2:  # Tags at either end of an MP3 often pass for a packet.
+        note(f"{bad / (good + bad):.0%} of its sound is damaged and was taken as silence")
+
+
+def _on_time(
+    container: InputContainer,
+    stream: av.AudioStream,
+    origin: float | None,
+    note: Callable[[str], None],
+) -> Iterator[av.AudioFrame | float]:
+    """Frames, and between them the seconds of silence to add or (if negative) of sound to drop."""
+    expected, first = origin, True
+    for frame in decoded(container, stream, note):
+        time = None if frame.pts is None else frame.pts * float(stream.time_base)
+        gap = 0.0 if time is None or expected is None else time - expected
+        jumped = gap < 0 or (gap > LONGEST_GAP and clock_may_jump(container))
+        if first or (gap > _JITTER and not jumped):
+            yield gap
+        if time is not None and (first or abs(gap) > _JITTER):
+            expected = time
+        if expected is not None:
+            expected += frame.samples / frame.sample_rate
+        first = False
+        yield frame
+
+
+def _resampled(parts: Iterator[av.AudioFrame | float]) -> Iterator[Samples]:
+    resampler, form, surplus = None, None, 0
+
+    def drain(frame: av.AudioFrame | None) -> Iterator[Samples]:
+        nonlocal surplus
+        for mono in resampler.resample(frame) if resampler else ():
+            samples = np.frombuffer(mono.planes[0], np.float32, mono.samples)
+            yield samples[surplus:]
+            surplus = max(0, surplus - len(samples))
+
+    for part in parts:
+        if isinstance(part, float):
+            count = round(part * SAMPLE_RATE)
+            surplus += max(0, -count)
+            for done in range(0, count, _CHUNK):
+                yield np.zeros(min(_CHUNK, count - done), np.float32)
+            continue
+        # Broadcasts change their channels or rate midway.
+        if form != (form := (part.format.name, part.layout.name, part.sample_rate)):
+            yield from drain(None)
+            resampler = av.AudioResampler(
+                "flt", "mono", SAMPLE_RATE, options={"rematrix_maxval": "1"}
+            )
+        part.pts = None
+        yield from drain(part)
+    yield from drain(None)

@@ -1,0 +1,78 @@
+"""When each frame of a video is shown and which packet holds it, found without decoding."""
+
+from __future__ import annotations
+
+from array import array
+from typing import Any
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from mddb.errors import MediaError
+from mddb.perception.container import LONGEST_GAP, clock_may_jump, survey
+
+Mark = tuple[int | None, int | None, int]
+
+
+def mark(packet: av.Packet[Any]) -> Mark:
+    """What tells a packet from the others of its stream, wherever reading began."""
+    return packet.pos, packet.pts, packet.size
+
+
+class Timeline:
+    """Packets are counted in the order stored (ordinals), frames in the order shown (numbers)."""
+
+    def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
+        tick = float(stream.time_base)
+        period = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+        # These formats store no presentation times, and FFmpeg's guesses at them can be wrong.
+        guessed = container.format.name in ("avi", "asf")
+        stamps, spans, hidden = array("d"), array("d"), array("b")
+        self.keys: dict[Mark, int] = {}
+        """The ordinal of each packet that decoding can start from."""
+        for ordinal, packet in enumerate(survey(container, stream)):
+            stamp = packet.dts if guessed or packet.pts is None else packet.pts
+            guessed |= packet.pts is None
+            stamps.append(ordinal * period if stamp is None else stamp * tick)
+            spans.append((packet.duration or 0) * tick or period)
+            hidden.append(packet.is_discard)
+            if packet.is_keyframe:
+                self.keys[mark(packet)] = ordinal
+        if not stamps:
+            raise MediaError("truncated: it holds no pictures")
+        clock = np.array(stamps)
+        if clock_may_jump(container):
+            steps = np.diff(clock)
+            for jump in np.flatnonzero((steps < -17 * period) | (steps > LONGEST_GAP)):
+                clock[jump + 1 :] += clock[: jump + 1].max() + period - clock[jump + 1]
+
+        in_order = bool(np.all(np.diff(clock) >= 0))
+        self.counted = stream.codec_context.has_b_frames and (guessed or in_order)
+        """Whether only the decoder knows in which order the frames are shown."""
+        first_key = min(self.keys.values(), default=0)
+        # Frames before the first keyframe cannot be decoded, and an edit list hides others.
+        shown = np.flatnonzero(~np.array(hidden, bool) & (clock >= clock[first_key]))
+        if not len(shown):
+            raise MediaError("it shows no pictures")
+        self.ordinals = shown[np.argsort(clock[shown], kind="stable")]
+        """The packet of each frame."""
+        self.numbers = np.full(len(clock), -1)
+        """The frame of each packet, or -1."""
+        self.numbers[self.ordinals] = np.arange(len(shown))
+        self.origin = float(clock[self.ordinals[0]])
+        """The time of the first frame by the file's own clock."""
+        self.times = np.round(clock[self.ordinals] - self.origin, 6)
+        self.duration = round(float(self.times[-1]) + spans[self.ordinals[-1]], 6)
+        self._starts = np.array(sorted({first_key, *self.keys.values()}))
+        self._start_times = np.maximum.accumulate(clock[self._starts]) - self.origin
+
+    def number_at(self, time: float) -> int:
+        """The frame on show at `time`, which may have been rounded to a millisecond."""
+        return max(0, int(np.searchsorted(self.times, time + 0.0006, "right")) - 1)
+
+    def start_for(self, number: int) -> int:
+        """The ordinal of the last packet from which decoding reaches a frame."""
+        time = self.times[max(0, number - 4) if self.counted else number]
+        place = int(np.searchsorted(self._start_times, time + 1e-6, "right")) - 1
+        return int(self._starts[max(0, place)])

@@ -1,0 +1,162 @@
+"""A video's frames by number, decoding no more than it takes to reach them."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import av
+from av.container import InputContainer
+
+from mddb.errors import MediaError
+from mddb.perception.container import open_container, packets, picture_stream
+from mddb.perception.display import Display
+from mddb.perception.timeline import Timeline, mark
+
+if TYPE_CHECKING:
+    from mddb.model.steps import Pixels
+
+_WORTH_SEEKING = 300
+"""Fewer packets than this are read past, undecoded."""
+
+
+class Video:
+    """The moving pictures of one file. Holds no open file between calls."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with open_container(path) as container:
+            stream = _stream(container)
+            self.codec = stream.codec_context.codec.canonical_name
+            self.timeline = Timeline(container, stream)
+            aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
+        self.delay = 0
+        """How many packets the decoder takes in before it gives the first frame."""
+        with closing(Decoder(self)) as decoder:
+            first = next(decoder.run(self.timeline.start_for(0)), None)
+        if first is None:
+            raise MediaError("damaged: none of its pictures can be decoded")
+        self.delay = first[0]
+        self.display = Display(first[1], float(aspect))
+
+    def pictures(self, times: Iterable[float], longest: int) -> Iterator[Pixels]:
+        """The picture on show at each time. Ascending times cost least."""
+        with closing(Decoder(self)) as decoder:
+            for time in times:
+                yield self.display.picture(decoder.frame(self.timeline.number_at(time)), longest)
+
+
+def _stream(container: InputContainer) -> av.VideoStream:
+    stream = picture_stream(container)
+    if stream is None or stream.codec_context is None:
+        raise MediaError("its pictures are in a format that cannot be decoded")
+    return stream
+
+
+class Decoder:
+    """A place in an open video."""
+
+    def __init__(self, video: Video) -> None:
+        self._video = video
+        self._timeline = video.timeline
+        self._open()
+        self._frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
+        self._held: tuple[int, av.VideoFrame] | None = None
+        self._asked = self._wanted = 0
+        self.errors = 0
+        """How many packets could not be decoded."""
+
+    def close(self) -> None:
+        self._container.close()
+
+    def frame(self, number: int) -> av.VideoFrame:
+        """A frame, or its nearest neighbour if it is damaged."""
+        timeline = self._timeline
+        start = timeline.start_for(number)
+        if self._held is None or number < self._asked or start > self._next:
+            self._frames, self._held = self.run(start), None
+        self._asked = self._wanted = number
+        while self._held is None or self._held[0] < number:
+            following = next(self._frames, None)
+            if following is None:
+                break
+            self._held = following
+        if self._held is None:
+            if start == timeline.start_for(0):
+                raise MediaError("damaged: its pictures cannot be decoded")
+            return self.frame(max(0, int(timeline.numbers[start]) - 1))
+        return self._held[1]
+
+    def run(self, start: int) -> Generator[tuple[int, av.VideoFrame]]:
+        """Numbered frames from the packet `start` on."""
+        timeline, number = self._timeline, -1
+        self._go_to(start)
+        codec = self._codec
+        if codec.is_open:
+            codec.flush_buffers()
+        while True:
+            packet = self._read()
+            if packet is not None:
+                ordinal = self._next - 1
+                packet.pts, packet.dts = int(timeline.numbers[ordinal]), ordinal
+                # A frame that no other depends on is needed only if it is asked for.
+                passed = not timeline.counted and packet.pts < self._wanted
+                codec.skip_frame = "NONREF" if passed else "DEFAULT"
+            try:
+                frames = codec.decode(packet)
+            except av.FFmpegError:
+                self.errors += 1
+                frames = []
+            for frame in frames:
+                if not timeline.counted:
+                    number = number + 1 if frame.pts is None else frame.pts
+                else:
+                    number = number + 1 if frame.dts is None else frame.dts - self._video.delay
+                if 0 <= number < len(timeline.times) or (timeline.counted and number >= 0):
+                    yield number, frame
+            if packet is None:
+                return
+
+    def _open(self) -> None:
+        self._container = open_container(self._video.path)
+        self._stream = _stream(self._container)
+        self._codec = self._stream.codec_context
+        self._codec.thread_count = 1
+        self._packets = packets(self._container, self._stream)
+        self._next = 0
+        self._ahead: av.Packet[Any] | None = None
+
+    def _read(self) -> av.Packet[Any] | None:
+        if self._next >= len(self._timeline.numbers):
+            return None
+        packet, self._ahead = self._ahead or next(self._packets, None), None
+        self._next += packet is not None
+        return packet
+
+    def _go_to(self, start: int) -> None:
+        if not 0 <= start - self._next < _WORTH_SEEKING and not self._seek(start):
+            self.close()
+            self._open()
+        while self._next < start and self._read() is not None:
+            pass
+
+    def _seek(self, start: int) -> bool:
+        """Try to land on a known packet no later than `start`. Some formats seek inexactly."""
+        timeline = self._timeline
+        time = timeline.origin + timeline.times[max(0, timeline.numbers[start])]
+        for early in (0, 1, 10):
+            try:
+                offset = round((time - early) / float(self._stream.time_base))
+                self._container.seek(offset, stream=self._stream)
+            except av.FFmpegError:
+                return False
+            self._packets = packets(self._container, self._stream)
+            keys = (each for each in self._packets if each.is_keyframe)
+            if (packet := next(keys, None)) is None:
+                continue
+            if (ordinal := timeline.keys.get(mark(packet), start + 1)) <= start:
+                self._next, self._ahead = ordinal, packet
+                return True
+        return False
