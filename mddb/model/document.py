@@ -110,6 +110,24 @@ class Asset(Value, frozen=True):
     step: str | None = None
 
 
+class Element(Value, frozen=True):
+    """A node of a document's tree, which lists its elements in document order."""
+
+    tag: Name
+    parent: int = -1
+    """The position of its parent. Only the first element, the root, has none."""
+    text: str = ""
+    """Its own text, without its children's."""
+    attributes: dict[str, str] | None = None
+    labels: tuple[Name, ...] = ()
+    """Set by transformations, and matched by `#label`."""
+    segment: Name | None = None
+    """The segment that describes what it shows: an embedded picture, sound or film."""
+
+
+Tree = tuple[Element, ...]
+
+
 class Origin(Value, frozen=True):
     """The file that a document was ingested from, and how far its analysis has come."""
 
@@ -143,6 +161,7 @@ class Document(Value, frozen=True):
     segments: tuple[Segment, ...] = ()
     units: tuple[Unit, ...] = ()
     mappings: tuple[Mapping, ...] = ()
+    tree: Tree = ()
     assets: tuple[Asset, ...] = ()
     origin: Origin | None = None
     corrections: tuple[Correction, ...] = ()

@@ -1,0 +1,23 @@
+"""A document's record: its JSON without the assets, compressed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import msgspec
+import zstandard
+from msgspec.structs import replace
+
+from mddb.model.document import Document
+
+_DECODER = msgspec.json.Decoder(Document)
+
+
+def pack(documents: Iterable[Document]) -> list[bytes]:
+    compress = zstandard.ZstdCompressor(level=1).compress
+    bare = (replace(each, assets=()) if each.assets else each for each in documents)
+    return [compress(msgspec.json.encode(each)) for each in bare]
+
+
+def unpack(record: bytes) -> Document:
+    return _DECODER.decode(zstandard.decompress(record))

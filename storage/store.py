@@ -1,0 +1,195 @@
+"""An open database: its connection, its catalog and its transactions."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+import duckdb
+import msgspec
+from sqlalchemy import Connection, Executable, Row, select, union_all, update
+
+from mddb.errors import LimitError, StorageError
+from mddb.model.document import Asset, Document, Origin
+from mddb.storage import file, records, schema
+from mddb.storage.catalog import Catalog
+from mddb.storage.dialect import core
+from mddb.storage.sorting import keep_sorted
+from mddb.storage.writer import Writer, among
+
+_CATALOG = schema.meta.c.name == "catalog"
+_BATCH = 200
+
+
+class Store:
+    """The one handle that a process has on a database file, as DuckDB allows no second.
+
+    The file is opened read-only until something is written. Hold `lock` while using a store: a
+    transaction holds it from start to end.
+    """
+
+    _open: WeakValueDictionary[Path, Store] = WeakValueDictionary()
+    _opening = threading.Lock()
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.lock = threading.RLock()
+        self.in_transaction = False
+        self.changes = 0
+        """Rises whenever the contents may have changed, for those who cache something of them."""
+        self._users = 0
+        self._writable = path is None
+        self._spill = Path(tempfile.gettempdir(), f"mddb-{os.urandom(8).hex()}")
+        self._connect()
+
+    @classmethod
+    def acquire(cls, path: Path | None, *, create: bool) -> Store:
+        """The store of a file, or a new one in memory. Each call needs a `release`."""
+        with cls._opening:
+            if path is None:
+                store = cls(None)
+            elif found := cls._open.get(path):
+                store = found
+            else:
+                if not file.exists(path):
+                    if not create:
+                        raise StorageError(f"there is no database at {path}")
+                    file.create(path)
+                store = cls._open[path] = cls(path)
+            store._users += 1
+            return store
+
+    def release(self) -> None:
+        with self.lock, self._opening:
+            self._users -= 1
+            if not self._users:
+                self._disconnect()
+                if self.path:
+                    del self._open[self.path]
+
+    def _connect(self) -> None:
+        path = self.path
+        self.raw = file.open_file(path, writable=self._writable) if path else file.open_memory()
+        # Large sorts spill beside a file that is being written, where there is known to be room.
+        if not (path and self._writable):
+            self.raw.execute("SET temp_directory = ?", [str(self._spill)])
+        self.raw.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+        self._sql: Connection = core(self.raw)
+        self._load_catalog()
+
+    def _disconnect(self) -> None:
+        self._sql.close()
+        self.raw.close()
+
+    def _load_catalog(self) -> None:
+        ((stored,),) = self.read(select(schema.meta.c.value).where(_CATALOG))
+        try:
+            self.catalog = msgspec.json.decode(stored, type=Catalog)
+        except msgspec.MsgspecError as error:
+            raise StorageError(f"the catalog of {self.path} is damaged: {error}") from error
+        self.changes += 1
+
+    def begin(self) -> None:
+        if not self._writable:
+            self._disconnect()
+            self._writable = True
+            try:
+                self._connect()
+            except StorageError:
+                self._writable = False
+                self._connect()
+                raise
+        with translated():
+            self.raw.begin()
+        self.in_transaction = True
+
+    def commit(self) -> None:
+        """Make the transaction's writes last. If that fails, they are rolled back."""
+        try:
+            with translated():
+                keep_sorted(self._sql, self.catalog)
+                # This also fails loudly in an aborted transaction, whose COMMIT would not.
+                stored = msgspec.json.encode(self.catalog).decode()
+                self._sql.execute(update(schema.meta).where(_CATALOG).values(value=stored))
+                self.raw.commit()
+        except BaseException:
+            self.rollback()
+            raise
+        self.in_transaction = False
+
+    def rollback(self) -> None:
+        self.in_transaction = False
+        with translated():
+            try:
+                self.raw.rollback()
+            except duckdb.TransactionException:
+                pass  # A failed COMMIT has ended it.
+            self._load_catalog()
+
+    @contextmanager
+    def writer(self) -> Iterator[Writer]:
+        """The writer of the open transaction. After an error, that must be rolled back."""
+        self.changes += 1
+        with translated():
+            yield Writer(self.raw, self._sql, self.catalog)
+
+    def read(self, query: Executable) -> Sequence[Row[Any]]:
+        with translated():
+            return self._sql.execute(query).all()
+
+    def uris(self) -> list[str]:
+        """Of all documents, in the order in which they were last written."""
+        documents = schema.documents.c
+        return [uri for (uri,) in self.read(select(documents.uri).order_by(documents.doc))]
+
+    def origins(self) -> dict[str, Origin]:
+        """Of each document that was ingested from a file, by uri."""
+        documents, decode = schema.documents.c, msgspec.json.Decoder(Origin).decode
+        found = self.read(select(documents.uri, documents.origin).where(documents.origin != ""))
+        return {uri: decode(origin) for uri, origin in found}
+
+    def documents(self, uris: Sequence[str], *, assets: bool = True) -> Iterator[Document]:
+        """Those that exist, in the order asked for, read a few at a time."""
+        documents = schema.documents.c
+        for start in range(0, len(uris), _BATCH):
+            wanted = uris[start : start + _BATCH]
+            with self.lock:
+                ids = self.read(select(documents.doc).where(among(documents.uri, wanted)))
+                docs = sorted(doc for (doc,) in ids)
+                found = {each.uri: each for each in self._by_id(docs, assets)} if docs else {}
+            yield from (found[uri] for uri in wanted if uri in found)
+
+    def _by_id(self, docs: list[int], with_assets: bool) -> Iterator[Document]:
+        def rows_of(table: Any, *columns: Any) -> Any:
+            doc = table.c.doc
+            return select(*columns).where(doc.between(docs[0], docs[-1]), among(doc, docs))
+
+        assets: dict[int, list[Asset]] = {}
+        tables = [t for t in (schema.assets, schema.vectors) if self.catalog.rows.get(t.name)]
+        if with_assets and tables:
+            rows = self.read(union_all(*(rows_of(table, table) for table in tables)))
+            for row in sorted(rows, key=lambda row: row.position):
+                asset = Asset(row.kind, row.segment, row.data, row.start, row.end, row.step)
+                assets.setdefault(row.doc, []).append(asset)
+        table = schema.documents
+        for doc, record in self.read(rows_of(table, table.c.doc, table.c.record)):
+            yield msgspec.structs.replace(records.unpack(record), assets=tuple(assets.get(doc, ())))
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """DuckDB's errors as ours."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise LimitError("the statement needs more memory than it is allowed") from error
+    except duckdb.InterruptException as error:
+        raise LimitError("the statement was cancelled") from error
+    except duckdb.Error as error:
+        raise StorageError(str(error)) from error

@@ -1,0 +1,125 @@
+"""Changes to the tables, within a transaction that the store has opened."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, table
+from sqlalchemy import column as named
+
+from mddb.model.document import Origin
+from mddb.model.graph import Graph
+from mddb.storage import schema
+from mddb.storage.catalog import Catalog
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from mddb.storage.rows import Rows
+
+_CHUNK = 250
+_BUFFER = 120_000_000
+"""How many bytes of rows are sorted and stored at once."""
+_SORTED_RUN = 500_000
+"""So many rows, sorted among themselves, fill enough row groups to count as in order."""
+_SLICE = 122_880
+"""The rows of one DuckDB row group."""
+
+
+def among(column: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[bool]:
+    """`column IN values`. Binding a long list as JSON is many times faster than as values."""
+    if len(values) <= 16:
+        return column.in_(values)
+    listed = msgspec.json.encode(values).decode()
+    kind = '["VARCHAR"]' if isinstance(values[0], str) else '["BIGINT"]'
+    return column.in_(select(func.unnest(func.from_json(listed, kind))))
+
+
+class Writer:
+    """Adds and removes whole documents, keeping the search tables and the catalog current."""
+
+    def __init__(self, raw: duckdb.DuckDBPyConnection, sql: Connection, catalog: Catalog) -> None:
+        self._raw = raw
+        self._sql = sql
+        self._catalog = catalog
+
+    def put(self, graphs: Iterable[Graph]) -> None:
+        """Store documents, each in place of any that has its uri."""
+        from mddb.storage.rows import Rows
+
+        rows = Rows(self._catalog)
+        graphs = iter(graphs)
+        while chunk := {graph.document.uri: graph for graph in islice(graphs, _CHUNK)}:
+            if rows.size > _BUFFER or not rows.uris.isdisjoint(chunk):
+                self._store(rows)
+                rows = Rows(self._catalog)
+            rows.add(list(chunk.values()))
+        self._store(rows)
+
+    def remove(self, uris: Sequence[str]) -> int:
+        """Delete the documents that have these uris, and say how many there were."""
+        catalog, documents, details = self._catalog, schema.documents.c, schema.details.c
+        if not uris or not catalog.rows.get(schema.documents.name):
+            return 0
+        query = select(documents.doc, documents.timed, documents.origin)
+        found = self._sql.execute(query.where(among(documents.uri, uris))).all()
+        if not found:
+            return 0
+        docs = [doc for doc, _, _ in found]
+        for _, timed, origin in found:
+            catalog.timed_documents -= timed
+            for step in msgspec.json.decode(origin, type=Origin).pending if origin else ():
+                catalog.pending[step] -= 1
+        sizes = select(func.count(details.length), func.coalesce(func.sum(details.length), 0))
+        texts, tokens = self._sql.execute(sizes.where(among(details.doc, docs))).one()
+        catalog.texts -= texts
+        catalog.tokens -= tokens
+        for each in schema.OF_DOCUMENTS:
+            if catalog.rows.get(each.name):
+                gone = self._sql.execute(delete(each).where(among(each.c.doc, docs))).scalar_one()
+                self._count(each, -gone, disorder=gone)
+        return len(found)
+
+    def _count(self, target: Table, added: int, disorder: int) -> None:
+        catalog = self._catalog
+        catalog.rows[target.name] = catalog.rows.get(target.name, 0) + added
+        if target in schema.ORDER:
+            catalog.disorder[target.name] = catalog.disorder.get(target.name, 0) + disorder
+
+    def _store(self, rows: Rows) -> None:
+        import pyarrow as pa
+
+        self.remove(list(rows.uris))
+        signatures = [(each,) if isinstance(each, str) else each for each in rows.types]
+        types = pa.array(self._catalog.code_signatures(signatures), pa.int32())
+        relations = pa.array(self._catalog.code_relations(list(rows.relations)), pa.int32())
+        codes = dict.fromkeys(schema.TYPE_COLUMNS, types) | {"relation": relations}
+        while rows.parts:
+            target, parts = rows.parts.popitem()
+            whole = pa.concat_tables(parts)
+            parts.clear()
+            for position, name in enumerate(whole.column_names):
+                column = codes[name].take(whole[name]) if name in codes else whole[name]
+                whole = whole.set_column(position, name, column.combine_chunks())
+            self._append(target, whole)
+
+    def _append(self, target: Table, whole: pa.Table) -> None:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        batches = whole.to_batches(_SLICE)
+        if target in schema.ORDER:
+            # The last key is the order that the rows are in already, and the sort is stable.
+            order = pc.sort_indices(whole, [(by, "ascending") for by in schema.ORDER[target][:-1]])
+            starts = range(0, len(whole), _SLICE)
+            batches = (b for at in starts for b in whole.take(order[at : at + _SLICE]).to_batches())
+        self._raw.register("incoming", pa.RecordBatchReader.from_batches(whole.schema, batches))
+        incoming = table("incoming", *(named(name) for name in whole.column_names))
+        self._sql.execute(insert(target).from_select(whole.column_names, select(incoming)))
+        self._raw.unregister("incoming")
+        in_order = len(whole) >= _SORTED_RUN or not self._catalog.rows.get(target.name)
+        self._count(target, len(whole), disorder=0 if in_order else len(whole))
