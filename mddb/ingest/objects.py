@@ -1,0 +1,141 @@
+"""The step that finds objects in photos and follows them through shots."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from mddb.errors import ModelError
+from mddb.ingest.outline import FILE
+from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
+from mddb.model.steps import Detection, Detector, Source
+from mddb.perception.vision_weights import DETR_VERSION
+
+if TYPE_CHECKING:
+    from mddb.model.steps import Pixels
+    from mddb.perception.tracking import Sighting
+
+FLOOR = 0.9
+"""The least confidence at which DETR's objects are more often right than wrong."""
+VIDEO_SIDE = 512
+_EVERY = 1.0
+_LONGEST = 1333
+_LEAST_CHANGE = 0.0005
+
+
+class ObjectsStep:
+    """Stores each object as a `Region` with its box or track, mapped to a semantic object.
+
+    Objects less sure than `floor` are stored apart as doubtful, and only `PARTIAL` sees them.
+    The default is 0.9 for the built-in detector. All that another one reports is trusted.
+    """
+
+    name = "objects"
+    needs: tuple[str, ...] = ("structure",)
+
+    def __init__(self, detector: Detector | None = None, floor: float | None = None) -> None:
+        self._detector = detector
+        self.floor = floor if floor is not None else FLOOR if detector is None else 0.0
+
+    @property
+    def version(self) -> str:
+        detector = DETR_VERSION if self._detector is None else self._detector.version
+        return f"1 {detector} {self.floor:g}"
+
+    def accepts(self, document: Document) -> bool:
+        return document.kind in ("video", "image")
+
+    def run(self, source: Source, document: Document) -> Document:
+        units, mappings = list(document.units), list(document.mappings)
+        finder = self._in_shots if document.kind == "video" else self._in_photos
+        for segment, found in zip(
+            document.segments, finder(source, document.segments), strict=True
+        ):
+            new_units, new_mappings = self._layers(segment, found)
+            units += new_units
+            mappings += new_mappings
+        return replace(document, units=tuple(units), mappings=tuple(mappings))
+
+    @cached_property
+    def _detectors(self) -> tuple[Detector, Detector]:
+        """One for photos, and one for video, whose many frames get fewer pixels each."""
+        if self._detector is not None:
+            return self._detector, self._detector
+        from mddb.perception.detr import Detr
+
+        return Detr(), Detr(VIDEO_SIDE)
+
+    def _in_photos(self, source: Source, segments: Sequence[Segment]) -> Iterator[list[Object]]:
+        for picture in source.pictures([0.0] * len(segments), _LONGEST):
+            yield [
+                Object("?", each.type, confidence=each.confidence, box=each.box)
+                for each in _checked(self._detectors[0], picture)
+            ]
+
+    def _in_shots(self, source: Source, shots: Sequence[Segment]) -> Iterator[list[Object]]:
+        from mddb.perception import tracking
+        from mddb.perception.sampling import on_change, sample_times
+
+        def see(picture: Pixels) -> list[Sighting]:
+            found = _checked(self._detectors[1], picture)
+            return tracking.sightings(picture, (x for x in found if x.confidence >= self.floor / 2))
+
+        plans = [sample_times(shot, _EVERY) for shot in shots]
+        pictures = partial(source.pictures, longest=_LONGEST)
+        frames = pictures(itertools.chain.from_iterable(plans))
+        for shot, times in zip(shots, plans, strict=True):
+            samples = on_change(see, itertools.islice(frames, len(times)), _LEAST_CHANGE)
+            tracks = tracking.link(times, samples, shot.start or 0.0, shot.end or 0.0)
+            confidences = [
+                # A glimpse that the rest of a long shot does not confirm has to be surer.
+                track.confidence ** (3 if len(track.seen) == 1 < len(times) - 1 else 1)
+                for track in tracks
+            ]
+            sure = [t for t, c in zip(tracks, confidences, strict=True) if c >= self.floor]
+            tracking.refine(sure, times, pictures, see, limit=(len(times) + 2) // 5)
+            yield [
+                Object("?", t.type, confidence=c, track=t.rows(), start=t.start, end=t.end)
+                for t, c in zip(tracks, confidences, strict=True)
+                if c >= self.floor / 2
+            ]
+
+    def _layers(
+        self, segment: Segment, found: Sequence[Object]
+    ) -> tuple[list[Unit], list[Mapping]]:
+        regions, things, doubtful = [], [], []
+        for number, each in enumerate(found, start=1):
+            if (each.confidence or 0.0) < self.floor:
+                doubtful.append(replace(each, id=f"o{number}", properties={"doubtful": True}))
+            else:
+                regions.append(replace(each, id=f"r{number}", type="Region", confidence=None))
+                things.append(replace(each, id=f"o{number}", box=None, track=None))
+        units = [
+            Unit(f"{segment.id}/regions", "structural", segment.id, tuple(regions)),
+            Unit(f"{segment.id}/objects", "semantic", segment.id, tuple(things)),
+            Unit(f"{segment.id}/doubtful", "semantic", segment.id, tuple(doubtful)),
+        ]
+        mappings = [
+            Mapping(Members(units[0].id, (region.id,)), Members(units[1].id, (thing.id,)))
+            for region, thing in zip(regions, things, strict=True)
+        ]
+        if regions:
+            mappings.append(Mapping(FILE, Members(units[0].id, tuple(x.id for x in regions))))
+        return [unit for unit in units if unit.objects], mappings
+
+
+def _checked(detector: Detector, picture: Pixels) -> Iterator[Detection]:
+    """A detector's findings, with each box clipped to the picture and empty ones left out."""
+    for kind, confidence, box in detector.detect(picture):
+        # A box may stick out of the picture, but one this far out must be in pixels.
+        if not (0 <= confidence <= 1 and all(-1 <= side <= 2 for side in box)):
+            raise ModelError(
+                f"the detector {detector.version} found a {kind} with confidence {confidence} and "
+                f"box {list(box)}: both must be fractions from 0 to 1"
+            )
+        x0, y0, x1, y1 = (round(min(1.0, max(0.0, float(side))), 4) for side in box)
+        if x0 < x1 and y0 < y1:
+            yield Detection(kind, float(confidence), (x0, y0, x1, y1))
