@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mddb.ingest.readers import Reader, open_reader
+from mddb.ingest.walk import companions_of
 from mddb.model.steps import SAMPLE_RATE
 
 if TYPE_CHECKING:
@@ -18,15 +19,25 @@ if TYPE_CHECKING:
 class FileSource:
     """A `Source` that opens its file on first use, and keeps it open only while it is read.
 
+    `companions` are its subtitle files, by default those beside it.
     `reached` is told how many seconds into the file each read has come, and may raise to stop it.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], reached: Callable[[float], None] = lambda _: None
+        self,
+        path: str | os.PathLike[str],
+        companions: Iterable[str] | None = None,
+        reached: Callable[[float], None] = lambda _: None,
     ) -> None:
         self.path = Path(path).absolute()
         self.reached = reached
         self.notes: list[str] = []
+        self._companions = companions
+
+    @cached_property
+    def companions(self) -> tuple[Path, ...]:
+        given = self._companions
+        return companions_of(self.path) if given is None else tuple(map(Path, given))
 
     @cached_property
     def reader(self) -> Reader:

@@ -76,10 +76,18 @@ def survey(container: InputContainer, stream: Stream) -> Iterable[av.Packet[Any]
     promised = (container.duration or 0) / av.time_base
     if "mov" in container.format.name:
         entries = stream.index_entries
-        truncated = len(entries) > 0 and entries[-1].pos + entries[-1].size > container.size
+        truncated = (
+            len(entries) > 0 and entries[-1].pos + entries[-1].size > (container.size or 0) > 0
+        )
     elif container.format.name == "avi" and stream.type == "video":
         promised = stream.frames * float(stream.time_base)
         truncated = held < promised - _slack(promised)
+    elif container.format.name == "wav":
+        # FFmpeg fits the duration to the file. A writer to a pipe leaves a size of 2 GB or more.
+        with Path(container.name.removeprefix("file:")).open("rb") as file:
+            size = int.from_bytes(file.read(8)[4:], "little")
+        truncated = 1.02 * (container.size or size) < size < 0x7FFF_0000
+        promised = held * size / (container.size or size)
     else:
         declared = container.duration_estimation_method == "stream" and bool(reached)
         truncated = declared and held < promised - _slack(promised)
@@ -90,3 +98,12 @@ def survey(container: InputContainer, stream: Stream) -> Iterable[av.Packet[Any]
 def _slack(duration: float) -> float:
     """How far the duration in a sound file's header may be out."""
     return max(0.5, 0.02 * duration)
+
+
+def declared_duration(path: Path) -> float | None:
+    """The duration that a file's header gives, if it can be read."""
+    try:
+        with open_container(path) as container:
+            return container.duration / av.time_base if container.duration else None
+    except MediaError:
+        return None

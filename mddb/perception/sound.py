@@ -18,6 +18,7 @@ from mddb.perception.container import (
     open_container,
     packets,
     sound_stream,
+    survey,
 )
 
 if TYPE_CHECKING:
@@ -45,7 +46,30 @@ def read_sound(path: Path, origin: float | None, note: Callable[[str], None]) ->
             yield np.concatenate(held)
 
 
-def decoded(
+def check_sound(path: Path) -> bool:
+    """Whether a file has sound. It is an error if it has, and none can be decoded."""
+    with open_container(path) as container:
+        stream = sound_stream(container)
+        return stream is not None and any(_decoded(container, stream, lambda _: None))
+
+
+def sound_span(path: Path) -> tuple[float, float]:
+    """When a sound file starts by its own clock, and how long it lasts."""
+    with open_container(path) as container:
+        if (stream := sound_stream(container)) is None:
+            raise MediaError("it has no sound")
+        tick = float(stream.time_base)
+        origin = (stream.start_time or 0) * tick
+        length = last = 0.0
+        for packet in survey(container, stream):
+            seconds = (packet.duration or 0) * tick
+            length += seconds
+            if packet.pts is not None:
+                last = max(last, packet.pts * tick + seconds - origin)
+        return origin, round(length if clock_may_jump(container) else last or length, 6)
+
+
+def _decoded(
     container: InputContainer, stream: av.AudioStream, note: Callable[[str], None]
 ) -> Iterator[av.AudioFrame]:
     """The frames that can be decoded. It is an error if there are none."""
@@ -74,7 +98,7 @@ def _on_time(
 ) -> Iterator[av.AudioFrame | float]:
     """Frames, and between them the seconds of silence to add or (if negative) of sound to drop."""
     expected, first = origin, True
-    for frame in decoded(container, stream, note):
+    for frame in _decoded(container, stream, note):
         time = None if frame.pts is None else frame.pts * float(stream.time_base)
         gap = 0.0 if time is None or expected is None else time - expected
         jumped = gap < 0 or (gap > LONGEST_GAP and clock_may_jump(container))
@@ -89,12 +113,13 @@ def _on_time(
 
 
 def _resampled(parts: Iterator[av.AudioFrame | float]) -> Iterator[Samples]:
-    resampler, form, surplus = None, None, 0
+    resampler: av.AudioResampler | None = None
+    form, surplus = None, 0
 
     def drain(frame: av.AudioFrame | None) -> Iterator[Samples]:
         nonlocal surplus
         for mono in resampler.resample(frame) if resampler else ():
-            samples = np.frombuffer(mono.planes[0], np.float32, mono.samples)
+            samples = np.asarray(mono.to_ndarray()[0], np.float32)
             yield samples[surplus:]
             surplus = max(0, surplus - len(samples))
 

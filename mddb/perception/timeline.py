@@ -26,31 +26,35 @@ class Timeline:
     def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
         tick = float(stream.time_base)
         period = 1 / float(stream.guessed_rate or stream.average_rate or 25)
-        # These formats store no presentation times, and FFmpeg's guesses at them can be wrong.
-        guessed = container.format.name in ("avi", "asf")
-        stamps, spans, hidden = array("d"), array("d"), array("b")
+        # These formats do not time every frame's showing, and FFmpeg's guesses can be wrong.
+        guessed = container.format.name in ("avi", "asf", "mpeg")
+        stamps, arrivals, spans, hidden = array("d"), array("d"), array("d"), array("b")
         self.keys: dict[Mark, int] = {}
-        """The ordinal of each packet that decoding can start from."""
+        """The ordinals of those keyframes that can be recognised after a seek."""
+        keys = []
         for ordinal, packet in enumerate(survey(container, stream)):
             stamp = packet.dts if guessed or packet.pts is None else packet.pts
             guessed |= packet.pts is None
             stamps.append(ordinal * period if stamp is None else stamp * tick)
+            arrivals.append(stamps[-1] if packet.dts is None else packet.dts * tick)
             spans.append((packet.duration or 0) * tick or period)
             hidden.append(packet.is_discard)
             if packet.is_keyframe:
-                self.keys[mark(packet)] = ordinal
+                keys.append(ordinal)
+                if packet.pos is not None:
+                    self.keys[mark(packet)] = ordinal
         if not stamps:
             raise MediaError("truncated: it holds no pictures")
         clock = np.array(stamps)
         if clock_may_jump(container):
-            steps = np.diff(clock)
-            for jump in np.flatnonzero((steps < -17 * period) | (steps > LONGEST_GAP)):
+            steps = np.diff(arrivals)
+            for jump in np.flatnonzero((steps < -3 * period) | (steps > LONGEST_GAP)):
                 clock[jump + 1 :] += clock[: jump + 1].max() + period - clock[jump + 1]
 
         in_order = bool(np.all(np.diff(clock) >= 0))
         self.counted = stream.codec_context.has_b_frames and (guessed or in_order)
         """Whether only the decoder knows in which order the frames are shown."""
-        first_key = min(self.keys.values(), default=0)
+        first_key = min(keys, default=0)
         # Frames before the first keyframe cannot be decoded, and an edit list hides others.
         shown = np.flatnonzero(~np.array(hidden, bool) & (clock >= clock[first_key]))
         if not len(shown):
@@ -64,7 +68,7 @@ class Timeline:
         """The time of the first frame by the file's own clock."""
         self.times = np.round(clock[self.ordinals] - self.origin, 6)
         self.duration = round(float(self.times[-1]) + spans[self.ordinals[-1]], 6)
-        self._starts = np.array(sorted({first_key, *self.keys.values()}))
+        self._starts = np.array(keys or [0])
         self._start_times = np.maximum.accumulate(clock[self._starts]) - self.origin
 
     def number_at(self, time: float) -> int:

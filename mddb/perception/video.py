@@ -153,7 +153,7 @@ class Decoder:
             except av.FFmpegError:
                 return False
             self._packets = packets(self._container, self._stream)
-            keys = (each for each in self._packets if each.is_keyframe)
+            keys = (each for each in self._packets if each.is_keyframe and each.pos is not None)
             if (packet := next(keys, None)) is None:
                 continue
             if (ordinal := timeline.keys.get(mark(packet), start + 1)) <= start:

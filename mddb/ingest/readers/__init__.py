@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
@@ -22,6 +23,7 @@ _AUDIO = "aac ac3 aif aiff amr caf flac m4a m4b mka mp2 mp3 oga ogg opus wav wma
 _IMAGE = "avif bmp gif heic heif jp2 jpeg jpg png tif tiff webp"
 RECORDING_SUFFIXES = frozenset(f".{each}" for each in f"{_VIDEO} {_AUDIO} ts mts".split())
 IMAGE_SUFFIXES = frozenset(f".{each}" for each in _IMAGE.split())
+_TEXT = re.compile(rb"%PDF|(?!P[1-7]\s|YUV4MPEG|#!AMR|NIST_)[^\x00-\x08\x0e-\x1f]*\Z")
 
 
 class UnknownKindError(MediaError):
@@ -46,12 +48,16 @@ def open_reader(path: Path) -> Reader:
             head = file.read(512)
     except OSError as error:
         raise MediaError(error.strerror) from error
-    for name in READERS if head else ():
-        reader: Reader | None = import_module(f"{__name__}.{name}").recognise(path)
-        if reader is not None:
-            return reader
     suffix = path.suffix.lower()
-    typescript = suffix in (".ts", ".mts") and b"\0" not in head
-    if head[4:8] == b"ftyp" or (suffix in RECORDING_SUFFIXES | IMAGE_SUFFIXES and not typescript):
+    expected = head[4:8] == b"ftyp" or suffix in RECORDING_SUFFIXES | IMAGE_SUFFIXES
+    if suffix in (".ts", ".mts") and b"\0" not in head:
+        expected = False  # TypeScript
+    # Asking the readers loads the decoders, which a folder's README is not worth.
+    if head and (expected or not _TEXT.match(head)):
+        for name in READERS:
+            reader: Reader | None = import_module(f"{__name__}.{name}").recognise(path)
+            if reader is not None:
+                return reader
+    if expected:
         raise MediaError("damaged, truncated or not in a known format" if head else "empty file")
     raise UnknownKindError("not a video, sound or picture file")

@@ -9,14 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 from mddb.errors import MediaError
 from mddb.ingest.outline import THUMBNAIL_SIDE, jpeg, outlined
+from mddb.ingest.readers import RECORDING_SUFFIXES
+from mddb.ingest.subtitles import with_subtitles
 from mddb.model.document import Document, Segment
-from mddb.perception.container import open_container, picture_stream, sound_stream, survey
-from mddb.perception.sound import decoded, read_sound
+from mddb.perception.container import open_container, picture_stream, sound_stream
+from mddb.perception.sound import check_sound, read_sound, sound_span
 from mddb.perception.video import Video
 
 if TYPE_CHECKING:
     from mddb.ingest.source import FileSource
     from mddb.model.steps import Pixels, Samples
+
+_MERE_GUESS = 25
+"""FFmpeg finds a little of some format in most binary files, and scores it no higher."""
 
 
 def recognise(path: Path) -> Film | Audio | None:
@@ -25,6 +30,8 @@ def recognise(path: Path) -> Film | Audio | None:
     except MediaError:
         return None
     with container:
+        if container.probe_score <= _MERE_GUESS and path.suffix.lower() not in RECORDING_SUFFIXES:
+            return None
         if picture_stream(container) is not None:
             return Film(path)
         return None if sound_stream(container) is None else Audio(path)
@@ -41,8 +48,11 @@ class Film:
     def outline(self, source: FileSource, document: Document) -> Document:
         video = self._video
         duration = video.timeline.duration
-        with open_container(self._path) as container:
-            has_sound = sound_stream(container) is not None
+        try:
+            has_sound = check_sound(self._path)
+        except MediaError as error:
+            source.note(str(error))
+            has_sound = False
         properties: dict[str, Any] = {
             "width": video.display.width,
             "height": video.display.height,
@@ -53,7 +63,8 @@ class Film:
         middle = {"keyframe": duration / 2, "activity": 0.0}
         shot = Segment("s1", "shot", 0.0, duration, scene="scene1", properties=middle)
         thumbnails = [jpeg(each) for each in video.pictures([duration / 2], THUMBNAIL_SIDE)]
-        return outlined(document, "video", properties, [shot], thumbnails)
+        document = outlined(document, "video", properties, [shot], thumbnails)
+        return with_subtitles(source, document, video.timeline.origin)
 
     def pictures(self, times: Iterable[float], longest: int) -> Iterator[Pixels]:
         return self._video.pictures(times, longest)
@@ -67,14 +78,10 @@ class Audio:
         self._path = path
 
     def outline(self, source: FileSource, document: Document) -> Document:
-        with open_container(self._path) as container:
-            stream = container.streams.audio[0]
-            ticks = sum(packet.duration or 0 for packet in survey(container, stream))
-            duration = round(ticks * float(stream.time_base), 6)
-        with open_container(self._path) as container:
-            next(decoded(container, container.streams.audio[0], source.note))
+        origin, duration = sound_span(self._path)
+        properties = {"duration": duration, "has_sound": check_sound(self._path)}
         segment = Segment("audio", "audio", 0.0, duration)
-        return outlined(document, "audio", {"duration": duration, "has_sound": True}, [segment])
+        return with_subtitles(source, outlined(document, "audio", properties, [segment]), origin)
 
     def pictures(self, times: Iterable[float], longest: int) -> Iterator[Pixels]:
         raise MediaError("a sound file has no pictures")

@@ -1,0 +1,86 @@
+"""Finding the same place or object in another analysis of a file, where ids mean nothing."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from mddb.model.document import Box, Document, Members, Object, Segment, Unit
+
+_SAME_TIME = 0.002
+_SAME_OBJECT = 0.3
+"""The least overlap, in time and space together, of two findings of one object."""
+
+Span = tuple[float, float] | None
+
+
+class Counterparts:
+    """The objects of an analysis, to be found by type, words, time and box."""
+
+    def __init__(self, document: Document) -> None:
+        self._segments: dict[str | None, Segment] = {each.id: each for each in document.segments}
+        self._objects: dict[tuple[object, ...], list[tuple[Unit, Object]]] = defaultdict(list)
+        for unit in document.units:
+            for each in unit.objects:
+                self._objects[unit.step, unit.layer, each.type, each.text].append((unit, each))
+        self._boxes = mapped_boxes(document)
+
+    def find(self, before: Object, segment: Segment | None, unit: Unit) -> Members | None:
+        """The object that is `before`, which the same step once put in `unit` and `segment`."""
+
+        def likeness(candidate: tuple[Unit, Object]) -> tuple[float, bool, bool]:
+            home, each = candidate
+            place = self._segments.get(home.segment)
+            share = float((place and place.page) == (segment and segment.page))
+            share *= _time_overlap(span_of(before, segment), span_of(each, place))
+            if (old := _box(before)) and (new := self._boxes.get((home.id, each.id))):
+                share *= _box_overlap(old, new)
+            return share, each.name == before.name, (home.id, each.id) == (unit.id, before.id)
+
+        candidates = self._objects.get((unit.step, unit.layer, before.type, before.text), ())
+        best = max(candidates, key=likeness, default=None)
+        if best is None or likeness(best)[0] < _SAME_OBJECT:
+            return None
+        return Members(best[0].id, (best[1].id,))
+
+
+def span_of(each: Object | None, segment: Segment | None) -> Span:
+    """An object's time, which is its segment's where it has none of its own."""
+    starts = [holder.start for holder in (each, segment) if holder and holder.start is not None]
+    ends = [holder.end for holder in (each, segment) if holder and holder.end is not None]
+    return (starts[0], max(ends[0], starts[0] + _SAME_TIME)) if starts and ends else None
+
+
+def same_place(one: Segment, other: Segment) -> bool:
+    a, b = span_of(None, one), span_of(None, other)
+    near = a == b or bool(a and b and max(abs(a[0] - b[0]), abs(a[1] - b[1])) < _SAME_TIME)
+    return near and one.page == other.page
+
+
+def shared(a: Span, b: Span) -> float:
+    return max(0.0, min(a[1], b[1]) - max(a[0], b[0])) if a and b else 0.0
+
+
+def _time_overlap(a: Span, b: Span) -> float:
+    return shared(a, b) / (max(a[1], b[1]) - min(a[0], b[0])) if a and b else 1.0
+
+
+def _box_overlap(a: Box, b: Box) -> float:
+    both = shared((a[0], a[2]), (b[0], b[2])) * shared((a[1], a[3]), (b[1], b[3]))
+    either = (a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - both
+    return both / either if either else float(a == b)
+
+
+def _box(each: Object) -> Box | None:
+    return each.box or (each.track[len(each.track) // 2][1:] if each.track else None)
+
+
+def mapped_boxes(document: Document) -> dict[tuple[str, str], Box]:
+    """Each object's own box, or that of the one region that is mapped to it."""
+    boxes = {(u.id, o.id): box for u in document.units for o in u.objects if (box := _box(o))}
+    for each in document.mappings:
+        source, target = each.source, each.target
+        if len(source.objects) == len(target.objects) == 1 and (
+            box := boxes.get((source.unit, source.objects[0]))
+        ):
+            boxes.setdefault((target.unit, target.objects[0]), box)
+    return boxes
