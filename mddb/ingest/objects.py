@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -13,14 +13,13 @@ from mddb.errors import ModelError
 from mddb.ingest.outline import FILE
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
 from mddb.model.steps import Detection, Detector, Source
-from mddb.perception.vision_weights import DETR_VERSION
+from mddb.perception.families import distinct
+from mddb.perception.vision_weights import DETR_FLOOR, DETR_VERSION
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
     from mddb.perception.tracking import Sighting
 
-FLOOR = 0.9
-"""The least confidence at which DETR's objects are more often right than wrong."""
 VIDEO_SIDE = 512
 _EVERY = 1.0
 _LONGEST = 1333
@@ -39,7 +38,7 @@ class ObjectsStep:
 
     def __init__(self, detector: Detector | None = None, floor: float | None = None) -> None:
         self._detector = detector
-        self.floor = floor if floor is not None else FLOOR if detector is None else 0.0
+        self.floor = floor if floor is not None else DETR_FLOOR if detector is None else 0.0
 
     @property
     def version(self) -> str:
@@ -55,7 +54,7 @@ class ObjectsStep:
         for segment, found in zip(
             document.segments, finder(source, document.segments), strict=True
         ):
-            new_units, new_mappings = self._layers(segment, found)
+            new_units, new_mappings = _layers(segment, found)
             units += new_units
             mappings += new_mappings
         return replace(document, units=tuple(units), mappings=tuple(mappings))
@@ -71,9 +70,10 @@ class ObjectsStep:
 
     def _in_photos(self, source: Source, segments: Sequence[Segment]) -> Iterator[list[Object]]:
         for picture in source.pictures([0.0] * len(segments), _LONGEST):
+            found = list(dict.fromkeys(_checked(self._detectors[0], picture)))
+            sure = {each for each in distinct(found, self.floor) if each.confidence >= self.floor}
             yield [
-                Object("?", each.type, confidence=each.confidence, box=each.box)
-                for each in _checked(self._detectors[0], picture)
+                _object(each.type, each.confidence, each in sure, box=each.box) for each in found
             ]
 
     def _in_shots(self, source: Source, shots: Sequence[Segment]) -> Iterator[list[Object]]:
@@ -81,50 +81,56 @@ class ObjectsStep:
         from mddb.perception.sampling import on_change, sample_times
 
         def see(picture: Pixels) -> list[Sighting]:
-            found = _checked(self._detectors[1], picture)
+            found = distinct(_checked(self._detectors[1], picture), self.floor)
             return tracking.sightings(picture, (x for x in found if x.confidence >= self.floor / 2))
 
         plans = [sample_times(shot, _EVERY) for shot in shots]
         pictures = partial(source.pictures, longest=_LONGEST)
         frames = pictures(itertools.chain.from_iterable(plans))
         for shot, times in zip(shots, plans, strict=True):
-            samples = on_change(see, itertools.islice(frames, len(times)), _LEAST_CHANGE)
-            tracks = tracking.link(times, samples, shot.start or 0.0, shot.end or 0.0)
-            confidences = [
-                # A glimpse that the rest of a long shot does not confirm has to be surer.
-                track.confidence ** (3 if len(track.seen) == 1 < len(times) - 1 else 1)
-                for track in tracks
-            ]
-            sure = [t for t, c in zip(tracks, confidences, strict=True) if c >= self.floor]
-            tracking.refine(sure, times, pictures, see, limit=(len(times) + 2) // 5)
+            seen = on_change(see, itertools.islice(frames, len(times)), _LEAST_CHANGE)
+            samples = dict(zip(times, seen, strict=True))
+            samples |= tracking.closer_looks(samples, self.floor, pictures, see)
             yield [
-                Object("?", t.type, confidence=c, track=t.rows(), start=t.start, end=t.end)
-                for t, c in zip(tracks, confidences, strict=True)
-                if c >= self.floor / 2
+                _object(
+                    kind,
+                    confidence,
+                    confidence >= self.floor,
+                    track=track.rows(),
+                    start=track.start,
+                    end=track.end,
+                )
+                for track in tracking.link(samples, shot.start or 0.0, shot.end or 0.0)
+                for kind, confidence in [track.verdict(self.floor, len(times))]
+                if confidence >= self.floor / 2
             ]
 
-    def _layers(
-        self, segment: Segment, found: Sequence[Object]
-    ) -> tuple[list[Unit], list[Mapping]]:
-        regions, things, doubtful = [], [], []
-        for number, each in enumerate(found, start=1):
-            if (each.confidence or 0.0) < self.floor:
-                doubtful.append(replace(each, id=f"o{number}", properties={"doubtful": True}))
-            else:
-                regions.append(replace(each, id=f"r{number}", type="Region", confidence=None))
-                things.append(replace(each, id=f"o{number}", box=None, track=None))
-        units = [
-            Unit(f"{segment.id}/regions", "structural", segment.id, tuple(regions)),
-            Unit(f"{segment.id}/objects", "semantic", segment.id, tuple(things)),
-            Unit(f"{segment.id}/doubtful", "semantic", segment.id, tuple(doubtful)),
-        ]
-        mappings = [
-            Mapping(Members(units[0].id, (region.id,)), Members(units[1].id, (thing.id,)))
-            for region, thing in zip(regions, things, strict=True)
-        ]
-        if regions:
-            mappings.append(Mapping(FILE, Members(units[0].id, tuple(x.id for x in regions))))
-        return [unit for unit in units if unit.objects], mappings
+
+def _object(kind: str, confidence: float, sure: bool, **place: Any) -> Object:
+    properties = None if sure else {"doubtful": True}
+    return Object("?", kind, confidence=confidence, properties=properties, **place)
+
+
+def _layers(segment: Segment, found: Sequence[Object]) -> tuple[list[Unit], list[Mapping]]:
+    regions, things, doubtful = [], [], []
+    for number, each in enumerate(sorted(found, key=lambda each: bool(each.properties)), start=1):
+        if each.properties:
+            doubtful.append(replace(each, id=f"o{number}"))
+        else:
+            regions.append(replace(each, id=f"r{number}", type="Region", confidence=None))
+            things.append(replace(each, id=f"o{number}", box=None, track=None))
+    units = [
+        Unit(f"{segment.id}/regions", "structural", segment.id, tuple(regions)),
+        Unit(f"{segment.id}/objects", "semantic", segment.id, tuple(things)),
+        Unit(f"{segment.id}/doubtful", "semantic", segment.id, tuple(doubtful)),
+    ]
+    mappings = [
+        Mapping(Members(units[0].id, (region.id,)), Members(units[1].id, (thing.id,)))
+        for region, thing in zip(regions, things, strict=True)
+    ]
+    if regions:
+        mappings.append(Mapping(FILE, Members(units[0].id, tuple(x.id for x in regions))))
+    return [unit for unit in units if unit.objects], mappings
 
 
 def _checked(detector: Detector, picture: Pixels) -> Iterator[Detection]:

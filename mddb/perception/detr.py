@@ -17,22 +17,22 @@ from mddb.model.steps import Detection
 from mddb.model.vocabulary import key
 from mddb.perception import hub
 from mddb.perception.boxes import overlap
+from mddb.perception.families import FAMILIES, SAME_BOX, family
 from mddb.perception.runtime import Network
-from mddb.perception.vision_weights import DETR, DETR_RECIPE, DETR_VERSION
+from mddb.perception.vision_weights import DETR, DETR_FLOOR, DETR_RECIPE, DETR_VERSION
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
 
 _MEAN_COLOUR = (124, 116, 104)
 _LEAST_CONFIDENCE = 0.3
-_DUPLICATE = 0.7
-"""Boxes of one type that overlap by more than this are one object."""
 
 
 class Detr:
     """A `Detector` that scales each picture's shorter side to `side` pixels.
 
-    It reports doubtful objects too, down to a confidence of 0.3. The model loads on first use.
+    It reports doubtful objects too, down to a confidence of 0.3. What is surely an animal or a
+    vehicle, but of no sure kind, it also reports as that. The model loads on first use.
     """
 
     def __init__(self, side: int = 800) -> None:
@@ -48,16 +48,22 @@ class Detr:
         middles, halves = centred[:, :2], centred[:, 2:] / 2
         boxes = np.hstack([middles - halves, middles + halves]).clip(0, 1)
         types = list(self._types.values())
+        guesses = [
+            Detection(types[row.argmax()], float(row.max()), tuple(box.tolist()))
+            for row, box in zip(chances, boxes, strict=True)
+            if row.max() >= _LEAST_CONFIDENCE
+        ]
+        for name in FAMILIES:
+            shares = chances[:, [family(each) == name for each in types]]
+            guesses += [
+                Detection(name, min(1.0, float(row.sum())), tuple(box.tolist()))
+                for row, box in zip(shares, boxes, strict=True)
+                if row.max() < DETR_FLOOR <= row.sum()
+            ]
         kept: list[Detection] = []
-        for slot in np.argsort(-chances.max(axis=1)):
-            label = chances[slot].argmax()
-            found = Detection(
-                types[label], float(chances[slot, label]), tuple(boxes[slot].tolist())
-            )
-            if found.confidence >= _LEAST_CONFIDENCE and not any(
-                each.type == found.type and overlap(each.box, found.box) > _DUPLICATE
-                for each in kept
-            ):
+        for found in sorted(guesses, key=lambda each: -each.confidence):
+            like = (each for each in kept if each.type == found.type)
+            if not any(overlap(each.box, found.box) > SAME_BOX for each in like):
                 kept.append(found)
         return kept
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import heapq
 import itertools
 import math
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -18,18 +18,20 @@ from numpy.typing import NDArray
 from mddb.model.document import Box, TrackRow
 from mddb.model.steps import Detection
 from mddb.perception.boxes import overlap
+from mddb.perception.families import FAMILIES, SAME_BOX, family
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
 
 _SAME_PLACE = 0.5
-_SAME_BOX = 0.75
-"""Boxes that overlap so far show one thing, even if the detector now calls it something else."""
 _SAME_COLOURS = 0.5
 _REACH = 2.0
 """How far an object may move from one sample to the next, in its own diagonals."""
-_PATIENCE = 3
-"""For how many samples an object that stays in its place may go unseen."""
+_PATIENCE = 3.0
+"""For how many seconds an object that stays in its place may go unseen."""
+_GLIMPSE = 4
+"""The power that discounts what a long shot shows for less than `_BRIEF` seconds."""
+_BRIEF = 0.6
 _STILL = 0.88
 """A box that overlaps the last row of its track by more than this adds no row."""
 
@@ -52,6 +54,10 @@ def sightings(picture: Pixels, detections: Iterable[Detection]) -> list[Sighting
     return [Sighting(each, colours(each.box)) for each in detections]
 
 
+Samples = Mapping[float, Sequence[Sighting]]
+"""What was seen at each time."""
+
+
 @dataclass(slots=True)
 class Track:
     """One object in one shot."""
@@ -59,26 +65,25 @@ class Track:
     start: float
     end: float
     seen: list[tuple[float, Detection]]
-    first: Sighting
     last: Sighting
 
-    @property
-    def type(self) -> str:
+    def verdict(self, floor: float, samples: int) -> tuple[str, float]:
+        """Its type and confidence in a shot of so many samples; its family if only that is sure."""
         votes: defaultdict[str, float] = defaultdict(float)
         for _, each in self.seen:
             votes[each.type] += each.confidence
-        return max(votes, key=votes.__getitem__)
+        kind = max(votes, key=lambda name: (name not in FAMILIES, votes[name]))
+        narrow = self._confidence(lambda name: name == kind, samples)
+        broad = self._confidence(lambda name: family(name) == family(kind), samples)
+        return (family(kind), broad) if narrow < floor <= broad else (kind, narrow)
 
-    @property
-    def confidence(self) -> float:
-        """The mean of the better half of its sightings, in which those as another type count 0.
-
-        The best alone would let any look-alike through, given a shot long enough.
-        """
-        kind = self.type
-        ranked = sorted((each.confidence * (each.type == kind) for _, each in self.seen))
-        better = ranked[(len(ranked) - 1) // 2 :]
-        return sum(better) / len(better)
+    def _confidence(self, agrees: Callable[[str], bool], samples: int) -> float:
+        # The best sighting alone would let any look-alike through, given a shot long enough.
+        ranked = sorted(each.confidence * agrees(each.type) for _, each in self.seen)
+        confidence = statistics.fmean(ranked[len(ranked) // 2 :])
+        times = [time for time, each in self.seen if agrees(each.type)]
+        glimpse = samples > 2 and times[-1] - times[0] < _BRIEF
+        return confidence**_GLIMPSE if glimpse else confidence
 
     def rows(self) -> tuple[TrackRow, ...]:
         """Its boxes, with one more halfway between sightings, and none that repeats the last."""
@@ -93,95 +98,65 @@ class Track:
         return tuple(rows)
 
 
-def link(
-    times: Sequence[float], samples: Iterable[Sequence[Sighting]], start: float, end: float
-) -> list[Track]:
+def link(samples: Samples, start: float, end: float) -> list[Track]:
     """The tracks in a shot. Each reaches halfway to the nearest samples that lack it."""
+    times = sorted(samples)
     edges = [start, *((a + b) / 2 for a, b in itertools.pairwise(times)), end]
     tracks: list[Track] = []
-    live: list[tuple[int, Track]] = []
-    for at, sample in enumerate(samples):
-        live = [(last, track) for last, track in live if at - last <= _PATIENCE + 1]
-        pairs = _pairs([(track.last, at - last > 1) for last, track in live], sample)
-        for number, sighting in enumerate(sample):
+    live: list[Track] = []
+    for time, (begin, until) in zip(times, itertools.pairwise(edges), strict=True):
+        live = [track for track in live if begin - track.end <= _PATIENCE]
+        pairs = _pairs([(track.last, track.end < begin) for track in live], samples[time])
+        for number, sighting in enumerate(samples[time]):
             if number in pairs:
-                track = live[pairs[number]][1]
-                live[pairs[number]] = at, track
+                track = live[pairs[number]]
             else:
-                track = Track(edges[at], end, [], sighting, sighting)
+                track = Track(begin, until, [], sighting)
                 tracks.append(track)
-                live.append((at, track))
-            track.seen.append((times[at], sighting.found))
-            track.last, track.end = sighting, edges[at + 1]
+                live.append(track)
+            track.seen.append((time, sighting.found))
+            track.last, track.end = sighting, until
     return tracks
 
 
-def refine(
-    tracks: Sequence[Track],
-    times: Sequence[float],
+def closer_looks(
+    samples: Samples,
+    floor: float,
     pictures: Callable[[Sequence[float]], Iterator[Pixels]],
     see: Callable[[Pixels], Sequence[Sighting]],
-    limit: int,
-) -> None:
-    """Narrow entrances and exits to a quarter of the gap between two samples, by bisection.
+) -> Samples:
+    """More samples, which narrow entrances and exits to a quarter of a gap by bisection.
 
-    It looks into at most `limit` gaps: those where the most, by size and duration, comes or goes.
+    It looks into one gap in five at most: those where the largest and most lasting come or go.
     """
+    times = sorted(samples)
     position = {time: at for at, time in enumerate(times)}
-    events: defaultdict[int, list[tuple[Track, bool]]] = defaultdict(list)
-    weights: Counter[int] = Counter()
-    for track in tracks:
-        size = max(_diagonal(each.box) for _, each in track.seen)
-        ends = (position[track.seen[0][0]] - 1, True), (position[track.seen[-1][0]], False)
-        for gap, entering in ends:
-            if 0 <= gap < len(times) - 1:
-                events[gap].append((track, entering))
-                weights[gap] += round(100 * size * len(track.seen))
-    gaps = sorted(gap for gap, _ in weights.most_common(limit))
-    if not gaps:
-        return
+    weights: defaultdict[int, float] = defaultdict(float)
+    for track in link(samples, times[0], times[-1]):
+        if track.verdict(floor, len(times))[1] >= floor:
+            for gap in position[track.seen[0][0]] - 1, position[track.seen[-1][0]]:
+                if 0 <= gap < len(times) - 1:
+                    weights[gap] += sum(_diagonal(each.box) for _, each in track.seen)
+    gaps = sorted(heapq.nlargest((len(times) + 2) // 5, weights, key=weights.__getitem__))
     grids = [np.linspace(times[gap], times[gap + 1], 5).tolist() for gap in gaps]
-    frames = pictures([time for grid in grids for time in grid[1:-1]])
-    for gap, grid in zip(gaps, grids, strict=True):
-        between = list(itertools.islice(frames, 3))
-        look = cache(lambda at, between=between: see(between[at - 1]))
-        # Those that stay compete for the sightings, so that nobody takes a neighbour's.
-        others = [each for each in tracks if each.seen[0][0] <= grid[0] < each.seen[-1][0]]
-        for track, entering in events[gap]:
-            _bisect(track, entering, grid, look, [_box_at(each, grid[2]) for each in others])
-
-
-def _bisect(
-    track: Track,
-    entering: bool,
-    grid: Sequence[float],
-    look: Callable[[int], Sequence[Sighting]],
-    taken: Sequence[Box],
-) -> None:
-    present, absent = (4, 0) if entering else (0, 4)
-    known = track.first if entering else track.last
-    while abs(present - absent) > 1:
-        middle = (present + absent) // 2
-        candidates = [
-            each
-            for each in look(middle)
-            if all(
-                overlap(box, each.found.box) <= overlap(known.found.box, each.found.box)
-                for box in taken
-            )
-        ]
-        if pairs := _pairs([(known, False)], candidates):
-            present, known = middle, candidates[next(iter(pairs))]
-            track.seen.insert(0 if entering else len(track.seen), (grid[middle], known.found))
+    frames = pictures([time for grid in grids for time in grid[1:-1]]) if grids else iter(())
+    looks: dict[float, Sequence[Sighting]] = {}
+    for before, early, middle, late, after in grids:
+        first, second, third = itertools.islice(frames, 3)
+        looks[middle] = see(second)
+        if _unpaired(samples[before], looks[middle]) >= _unpaired(looks[middle], samples[after]):
+            looks[early] = see(first)
         else:
-            absent = middle
-    time = (grid[present] + grid[absent]) / 2
-    track.start, track.end = (time, track.end) if entering else (track.start, time)
+            looks[late] = see(third)
+    return looks
 
 
-def _box_at(track: Track, time: float) -> Box:
-    at = bisect_left(track.seen, time, key=lambda each: each[0])
-    return track.seen[min(at, len(track.seen) - 1)][1].box
+def _unpaired(before: Sequence[Sighting], after: Sequence[Sighting]) -> float:
+    """How much comes or goes between two samples."""
+    pairs = _pairs([(each, False) for each in before], after)
+    gone = [each.found for at, each in enumerate(before) if at not in pairs.values()]
+    come = [each.found for at, each in enumerate(after) if at not in pairs]
+    return sum(each.confidence**_GLIMPSE * _diagonal(each.box) for each in gone + come)
 
 
 def _pairs(known: Sequence[tuple[Sighting, bool]], sample: Sequence[Sighting]) -> dict[int, int]:
@@ -203,18 +178,21 @@ def _affinity(before: Sighting, after: Sighting, lost: bool) -> float:
     """How well one sighting continues another; 0 if it cannot."""
     a, b = before.found, after.found
     shared = overlap(a.box, b.box)
-    if a.type != b.type:
-        return shared / 10 if shared >= _SAME_BOX else 0.0
+    if family(a.type) != family(b.type):
+        return shared / 10 if shared > SAME_BOX else 0.0
     small, large = sorted((_diagonal(a.box), _diagonal(b.box)))
     moved = math.hypot(*(a.box[at] + a.box[at + 2] - b.box[at] - b.box[at + 2] for at in (0, 1)))
     closeness = 1 - moved / 2 / (_REACH * large)
-    if shared < _SAME_PLACE and (lost or closeness <= 0 or large > 3 * small):
-        return 0.0
     alike = float(np.minimum(before.colours, after.colours).sum())
-    if shared < _SAME_PLACE and alike < _SAME_COLOURS:
-        return 0.0
+    if lost:
+        possible = shared >= _SAME_PLACE and alike >= _SAME_COLOURS
+    elif shared > 0:
+        possible = large <= 4 * small and (a.type == b.type or shared + alike >= _SAME_PLACE)
+    else:
+        possible = large <= 3 * small and closeness > 0 and alike >= _SAME_COLOURS
     # Surer sightings go first, so that a stray half of an object cannot take over its track.
-    return (shared + closeness + alike) * a.confidence * b.confidence / (1 + lost)
+    weight = a.confidence * b.confidence / (1 + lost) / (1 + (a.type != b.type))
+    return (shared + closeness + alike) * weight if possible else 0.0
 
 
 def _diagonal(box: Box) -> float:

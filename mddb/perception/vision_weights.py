@@ -9,6 +9,8 @@ DETR = Weights(
 )
 DETR_RECIPE = "int8-1"
 DETR_VERSION = f"{DETR.name}-{DETR_RECIPE}"
+DETR_FLOOR = 0.9
+"""The least confidence at which its boxes are more often right than wrong."""
 
 SIGLIP = Weights(
     "google/siglip-base-patch16-224",

@@ -1,0 +1,39 @@
+"""Types that detectors confuse, while sure of what they have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from mddb.model.builtin import BUILTIN
+from mddb.model.steps import Detection
+from mddb.perception.boxes import overlap
+
+FAMILIES = ("Animal", "Vehicle")
+SAME_BOX = 0.7
+"""Boxes that overlap by more than this are about the same object."""
+
+_FAMILY = {
+    name: parent
+    for name, parents in BUILTIN.types.items()
+    for parent in parents
+    if parent in FAMILIES
+}
+
+
+def family(kind: str) -> str:
+    """`Animal` or `Vehicle` for those and their subtypes. Any other type is its own family."""
+    return _FAMILY.get(kind, kind)
+
+
+def distinct(detections: Iterable[Detection], floor: float) -> list[Detection]:
+    """One detection for each object: a car is not also a bus, nor a second vehicle."""
+
+    def rank(each: Detection) -> tuple[bool, bool, float]:
+        return each.confidence < floor, each.type in FAMILIES, -each.confidence
+
+    kept: list[Detection] = []
+    for found in sorted(detections, key=rank):
+        kin = (each for each in kept if family(each.type) == family(found.type))
+        if not any(overlap(each.box, found.box) > SAME_BOX for each in kin):
+            kept.append(found)
+    return kept
