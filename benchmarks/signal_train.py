@@ -1,0 +1,75 @@
+"""Train the shipped texture machines, on generated pictures alone.
+
+    python benchmarks/signal_train.py
+
+Seeds fix every picture. Raise `SignalStep.version` whenever the weights change.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from signal_patterns import KINDS, sample
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
+from mddb.model.facets import TEXTURES
+from mddb.perception.color import Floats
+from mddb.perception.gabor import ENERGIES, describe
+from mddb.perception.texture import WEIGHTS, Machines, kernel
+
+Examples = tuple[Floats, NDArray[np.str_]]
+
+TRAINING, CALIBRATION, HELD_OUT = range(500), range(10_000, 10_150), range(20_000, 20_100)
+"""The seeds of each kind's pictures."""
+
+
+def examples(seeds: range) -> Examples:
+    """Features and kinds. Things with no texture word come thrice as often, as they are common."""
+    pictures = [(kind, seed) for kind in KINDS for seed in seeds]
+    pictures += [("none", seed + offset) for offset in (10**6, 2 * 10**6) for seed in seeds]
+    features = np.array([describe(*sample(kind, seed)) for kind, seed in pictures])
+    return features, np.array([kind for kind, _ in pictures])
+
+
+def train(training: Examples, calibration: Examples, width: float = 1.5, c: float = 4) -> Machines:
+    """Fit each word against the rest, then its probabilities on pictures that it has not seen."""
+    features, kinds = training
+    mean, scale = features.mean(0), features.std(0) * np.sqrt(width * features.shape[1])
+    scale[:ENERGIES] *= 2 if features.shape[1] > ENERGIES + 1 else 1  # They say much the same.
+    scale[ENERGIES] /= 3  # Contrast is one number, and all that tells a plain surface.
+    vectors = ((features - mean) / scale).astype(np.float16).astype(np.float32)
+    gram = kernel(vectors, vectors).astype(np.float64)
+    unseen = kernel((calibration[0] - mean) / scale, vectors)
+    weights, bias = np.zeros((len(vectors), len(TEXTURES))), np.zeros(len(TEXTURES))
+    for at, word in enumerate(TEXTURES):
+        machine = SVC(C=c, kernel="precomputed").fit(gram, kinds == word)
+        weights[machine.support_, at] = machine.dual_coef_[0]
+        margins = unseen @ weights[:, at] + machine.intercept_[0]
+        platt = LogisticRegression(C=10).fit(margins[:, None], calibration[1] == word)
+        weights[:, at] *= platt.coef_[0, 0]
+        bias[at] = machine.intercept_[0] * platt.coef_[0, 0] + platt.intercept_[0]
+    used = weights.any(1)
+    arrays = mean, scale, vectors[used], weights[used], bias
+    return Machines(*(each.astype(np.float32) for each in arrays))
+
+
+def save(machines: Machines, path: Path) -> None:
+    arrays = machines._asdict() | {"vectors": machines.vectors.astype(np.float16)}
+    np.savez_compressed(path, allow_pickle=False, **arrays)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=WEIGHTS)
+    out = parser.parse_args().out
+    machines = train(examples(TRAINING), examples(CALIBRATION))
+    save(machines, out)
+    print(f"{len(machines.vectors)} support vectors in {out}")
+
+
+if __name__ == "__main__":
+    main()
