@@ -90,7 +90,7 @@ class ObjectsStep:
         for shot, times in zip(shots, plans, strict=True):
             seen = on_change(see, itertools.islice(frames, len(times)), _LEAST_CHANGE)
             samples = dict(zip(times, seen, strict=True))
-            samples |= tracking.closer_looks(samples, self.floor, pictures, see)
+            looks = tracking.closer_looks(samples, self.floor, pictures, see)
             yield [
                 _object(
                     kind,
@@ -100,7 +100,7 @@ class ObjectsStep:
                     start=track.start,
                     end=track.end,
                 )
-                for track in tracking.link(samples, shot.start or 0.0, shot.end or 0.0)
+                for track in tracking.link({**samples, **looks}, shot.start or 0.0, shot.end or 0.0)
                 for kind, confidence in [track.verdict(self.floor, len(times))]
                 if confidence >= self.floor / 2
             ]

@@ -39,6 +39,11 @@ class Siglip:
         tokens = self._vocabulary[self._tokenizer.encode(text).ids]
         return self._texts(tokens=tokens.astype(np.float32)[None])[0].ravel()
 
+    def concept(self, text: str) -> Vector:
+        """The vector of what a text names. Worded also as a caption, it depends less on wording."""
+        both = self.text(text) + self.text(f"a photo of {text}")
+        return np.asarray(both / np.linalg.norm(both), np.float32)
+
     @cached_property
     def _folder(self) -> Path:
         return hub.converted(SIGLIP, SIGLIP_RECIPE, _convert)
