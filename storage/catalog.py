@@ -39,7 +39,8 @@ class Catalog(Struct, dict=True):
     timed_documents: int = 0
     texts: int = 0
     tokens: int = 0
-    has_joined_nodes: bool = False
+    has_views: bool = False
+    """Whether any node has been stored that some queries must not see."""
     next_place: int = 1
     next_key: int = 1
 

@@ -15,7 +15,7 @@ from sqlalchemy import Table
 
 from mddb.model.document import Object
 from mddb.model.facets import COLORS, TEXTURES, facet_word
-from mddb.model.graph import IN_BOTH, IN_GRAPH, IN_UNIT, Graph
+from mddb.model.graph import DOUBTFUL, IN_BOTH, IN_GRAPH, IN_UNIT, Graph
 from mddb.model.presence import Presence
 from mddb.model.prominence import prominence
 from mddb.model.words import BREAK, name_key, tokens
@@ -144,10 +144,12 @@ class Rows:
             for at, node in enumerate(graph.joined, offset + len(graph.objects)):
                 identities[at] = offset + node.identity
                 nodes["view"][at] = IN_GRAPH
-                self.catalog.has_joined_nodes = True
             if graph.presences:
                 joined = (node.presence for node in graph.joined if node.presence)
                 presences.update(enumerate(chain(graph.presences, joined), offset))
+        ids = np.where(nodes["view"] == IN_UNIT, nodes["key"], nodes["key"][identities])
+        nodes["view"][[at for at, each in enumerate(objects) if each.doubtful]] |= DOUBTFUL
+        self.catalog.has_views |= bool((nodes["view"] != IN_BOTH).any())
         for at in presences:
             timed[at] = True
             if track := objects[at].track:
@@ -157,7 +159,6 @@ class Rows:
         nodes["weight"] = (certain * np.nan_to_num(standing_out, nan=1.0)).astype(np.float32)
         self._put(schema.nodes, nodes | _box_columns(boxes), np.flatnonzero(~timed))
         if presences:
-            ids = np.where(nodes["view"] == IN_UNIT, nodes["key"], nodes["key"][identities])
             self._put_presences(presences, nodes | {"id": ids})
         self._put_edges(graphs, offsets, nodes, identities, timed)
 
@@ -198,10 +199,11 @@ class Rows:
         moved = (identities[source] != source) | (identities[target] != target)
         view = np.where(moved, IN_UNIT, IN_BOTH)
         source, target = (np.append(end, identities[end[moved]]) for end in (source, target))
+        doubt = (nodes["view"][source] | nodes["view"][target]) & DOUBTFUL
         columns = {
             "relation": np.append(relation, relation[moved]),
             "degree": np.append(degree, degree[moved]),
-            "view": np.append(view, np.full(moved.sum(), IN_GRAPH)),
+            "view": np.append(view, np.full(moved.sum(), IN_GRAPH)) | doubt,
             **{scope: nodes[scope][source] for scope in schema.SCOPES},
         }
         for name, end in ("source", source), ("target", target):

@@ -48,6 +48,8 @@ class Object(Value, frozen=True):
     words: tuple[tuple[Seconds, Seconds, str], ...] | None = None
     """The start, end and spelling of each spoken word of `text`."""
     properties: dict[str, Any] | None = None
+    doubtful: bool = False
+    """Too uncertain for an exact answer: only `SELECT PARTIAL` sees it."""
 
 
 class Relation(Value, frozen=True):

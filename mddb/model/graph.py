@@ -22,7 +22,7 @@ from mddb.model.presence import Presence, clipped, is_timed, presence, span, uni
 from mddb.model.vocabulary import key
 from mddb.model.words import name_key
 
-IN_UNIT, IN_GRAPH = 1, 2
+IN_UNIT, IN_GRAPH, DOUBTFUL = 1, 2, 4
 IN_BOTH = IN_UNIT | IN_GRAPH
 WHOLE = 0
 """The position of the segment that stands for the whole document. The others follow it."""
@@ -157,7 +157,8 @@ class _Joiner:
                 self.groups[at] = (at, other)
                 del self.groups[other]
                 self.leaders[other] = at
-                self.objects[at] = _merged([self.objects[at], self.objects[other]])
+                pair = _merged([self.objects[at], self.objects[other]])
+                self.objects[at] = replace(pair, doubtful=self.objects[at].doubtful)
                 self.changed.add(at)
 
     def spread_speech(self) -> None:
@@ -268,5 +269,6 @@ def _merged(parts: Sequence[Object]) -> Object:
             name: value for name in _FIRST_GIVEN if (value := getattr(each, name)) is not None
         }
         properties |= each.properties or {}
+    fields["doubtful"] = all(each.doubtful for each in parts)
     text = "\n".join(dict.fromkeys(each.text for each in parts if each.text))
     return replace(parts[0], text=text or None, properties=properties or None, **fields)
