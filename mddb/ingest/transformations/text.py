@@ -1,0 +1,143 @@
+"""Analyses of what an element says: its text, or the speech and writing in its medium."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+
+from mddb.errors import MddbError
+from mddb.ingest.markup_tags import INLINE, UNSEEN
+from mddb.ingest.transformations.shipped import Shipped, label_of, version_of
+from mddb.ingest.transformations.shown import shown
+from mddb.ingest.transformations.topics import TOPICS
+from mddb.model.document import Document, Tree
+from mddb.model.trees import labelled, marked, within
+from mddb.model.words import Phrase, tokens
+
+NEEDS = ("speech",)
+_EVIDENCE = 2
+_DENSITY = 0.02
+"""A topic needs so many different words, and this share of a text's words."""
+
+
+def words(label: object = None, *given: object) -> Shipped:
+    """Labels the elements that say any of some words or phrases."""
+    name, wanted = _arguments('words("label", "a word", "or a phrase")', label, given)
+    lexicon = _Lexicon({name: wanted})
+
+    def apply(document: Document) -> Tree:
+        own = _own_words(document)
+        found = {at for at, each in own.items() if lexicon.found(each)}
+        for phrase in wanted:
+            if len(phrase.tokens) > 1:
+                found.update(_across_tags(document, own, phrase))
+        return labelled(document.tree, found, name)
+
+    return Shipped("words", apply, (name,), NEEDS, version_of(name, *map(str, given)))
+
+
+def topic(label: object = None, *given: object) -> Shipped:
+    """Labels the passages that use several of some words or phrases."""
+    usage = 'topic("label", "a word", "another", "or a phrase")'
+    name, wanted = _arguments(usage, label, given)
+    if len(wanted) < _EVIDENCE:
+        raise MddbError(f"a topic needs at least {_EVIDENCE} different words; write {usage}")
+    apply = _Lexicon({name: wanted}).with_topics
+    return Shipped("topic", apply, (name,), NEEDS, version_of(name, *map(str, given)))
+
+
+def analyze_text(document: Document) -> Tree:
+    return _builtin_topics().with_topics(document)
+
+
+@cache
+def _builtin_topics() -> _Lexicon:
+    return _Lexicon({name: map(_phrase, each.split()) for name, each in TOPICS.items()})
+
+
+def _arguments(usage: str, label: object, given: Sequence[object]) -> tuple[str, set[Phrase]]:
+    name, wanted = label_of(label, usage), {_phrase(str(each)) for each in given}
+    if not (wanted and all(each.tokens for each in wanted)):
+        raise MddbError(f"each argument after the label must hold a word; write {usage}")
+    return name, wanted
+
+
+def _phrase(text: str) -> Phrase:
+    return Phrase(tuple(tokens(text)), text.endswith("*"))
+
+
+class _Lexicon:
+    """Phrases under labels, found in one pass over a text however many there are."""
+
+    def __init__(self, entries: Mapping[str, Iterable[Phrase]]) -> None:
+        pairs = [(label, phrase) for label, phrases in entries.items() for phrase in phrases]
+        self._initials = min([4, *(len(phrase.tokens[0]) for _, phrase in pairs if phrase.prefix)])
+        self._entries: dict[str, list[tuple[str, Phrase]]] = defaultdict(list)
+        for label, phrase in pairs:
+            self._entries[phrase.tokens[0][: self._initials]].append((label, phrase))
+
+    def found(self, said: Sequence[str]) -> list[tuple[str, Phrase]]:
+        return [
+            entry
+            for at, word in enumerate(said)
+            for entry in self._entries.get(word[: self._initials], ())
+            if entry[1].starts(said, at)
+        ]
+
+    def with_topics(self, document: Document) -> Tree:
+        labels = {}
+        for at, said in _passages(document.tree, _own_words(document)).items():
+            if len(found := self.found(said)) >= _EVIDENCE:
+                uses = Counter(label for label, _ in found)
+                different = Counter(label for label, _ in set(found))
+                enough = [label for label in uses if uses[label] >= _DENSITY * len(said)]
+                labels[at] = [label for label in enough if different[label] >= _EVIDENCE]
+        return marked(document.tree, labels)
+
+
+def _own_words(document: Document) -> dict[int, list[str]]:
+    tree = document.tree
+    code = [at for at, each in enumerate(tree) if each.tag in UNSEEN]
+    unseen = within(tree, code if tree[0].tag in ("html", "svg") else ())
+    said = {at: tokens(each.text) for at, each in enumerate(tree) if each.text and not unseen[at]}
+    for at, medium in shown(document).items():
+        spoken = sorted(medium.texts, key=lambda each: each.start or 0)
+        said.setdefault(at, []).extend(word for each in spoken for word in tokens(each.text or ""))
+    return said
+
+
+def _passages(tree: Tree, own: dict[int, list[str]]) -> dict[int, list[str]]:
+    """The words of each element that is not inline, with those of the inline elements in it."""
+    holders = list(range(len(tree)))
+    passages: dict[int, list[str]] = defaultdict(list)
+    for at, each in enumerate(tree):
+        if at and (each.tag in INLINE or "text" in each.labels):
+            holders[at] = holders[each.parent]
+        if at in own:
+            passages[holders[at]] += own[at]
+    return passages
+
+
+def _across_tags(document: Document, own: dict[int, list[str]], phrase: Phrase) -> list[int]:
+    """The passages in which tags cut a phrase up, as in `top <b>secret</b>`.
+
+    A tree does not say where a child stands in its parent's text, but the page's blocks of text
+    do. A passage is known by having all the words of such a block.
+    """
+    lexicon = _Lexicon({"": [phrase]})
+    texts = (each.text for unit in document.units for each in unit.objects if each.text)
+    blocks = [Counter(said) for said in map(tokens, texts) if lexicon.found(said)]
+    if not blocks:
+        return []
+    tree = document.tree
+    whole = _passages(tree, {at: said for at, said in own.items() if lexicon.found(said)})
+    return [
+        at
+        for at, said in _passages(tree, own).items()
+        if phrase.tokens[0] in said and at not in whole and _holds_any(Counter(said), blocks)
+    ]
+
+
+def _holds_any(said: Counter[str], blocks: Iterable[Counter[str]]) -> bool:
+    return any(block <= said for block in blocks)
