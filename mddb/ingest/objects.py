@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -69,11 +69,15 @@ class ObjectsStep:
         return Detr(), Detr(VIDEO_SIDE)
 
     def _in_photos(self, source: Source, segments: Sequence[Segment]) -> Iterator[list[Object]]:
-        for picture in source.pictures([0.0] * len(segments), _LONGEST):
+        from mddb.perception.sampling import sample_times
+
+        times = [sample_times(segment, _EVERY)[0] for segment in segments]
+        for picture in source.pictures(times, _LONGEST):
             found = list(dict.fromkeys(_checked(self._detectors[0], picture)))
             sure = {each for each in distinct(found, self.floor) if each.confidence >= self.floor}
             yield [
-                _object(each.type, each.confidence, each in sure, box=each.box) for each in found
+                Object("?", x.type, confidence=x.confidence, box=x.box, doubtful=x not in sure)
+                for x in found
             ]
 
     def _in_shots(self, source: Source, shots: Sequence[Segment]) -> Iterator[list[Object]]:
@@ -92,10 +96,11 @@ class ObjectsStep:
             samples = dict(zip(times, seen, strict=True))
             looks = tracking.closer_looks(samples, self.floor, pictures, see)
             yield [
-                _object(
+                Object(
+                    "?",
                     kind,
-                    confidence,
-                    confidence >= self.floor,
+                    confidence=confidence,
+                    doubtful=confidence < self.floor,
                     track=track.rows(),
                     start=track.start,
                     end=track.end,
@@ -106,15 +111,10 @@ class ObjectsStep:
             ]
 
 
-def _object(kind: str, confidence: float, sure: bool, **place: Any) -> Object:
-    properties = None if sure else {"doubtful": True}
-    return Object("?", kind, confidence=confidence, properties=properties, **place)
-
-
 def _layers(segment: Segment, found: Sequence[Object]) -> tuple[list[Unit], list[Mapping]]:
     regions, things, doubtful = [], [], []
-    for number, each in enumerate(sorted(found, key=lambda each: bool(each.properties)), start=1):
-        if each.properties:
+    for number, each in enumerate(sorted(found, key=lambda each: each.doubtful), start=1):
+        if each.doubtful:
             doubtful.append(replace(each, id=f"o{number}"))
         else:
             regions.append(replace(each, id=f"r{number}", type="Region", confidence=None))

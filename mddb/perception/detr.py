@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mddb import samples
-from mddb.model.builtin import DETECTED
+from mddb.model.builtin import BUILTIN
 from mddb.model.steps import Detection
 from mddb.model.vocabulary import key
 from mddb.perception import hub
@@ -81,9 +81,9 @@ class Detr:
 
     @cached_property
     def _types(self) -> dict[int, str]:
-        """The type of each class that the model was trained on. Its other classes are gaps."""
+        """The type of each class. Those that the lattice lacks were left out of its training."""
         labels = json.loads((self._folder / "labels.json").read_bytes())
-        known = {key(name): name for name in DETECTED}
+        known = {key(name): name for name in BUILTIN.types}
         return {int(at): known[key(label)] for at, label in labels.items() if key(label) in known}
 
 

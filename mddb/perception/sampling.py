@@ -22,12 +22,12 @@ _NOISE = 14
 
 def sample_times(segment: Segment, every: float) -> list[float]:
     """Times about `every` seconds apart that keep clear of the ends, one being the keyframe's."""
+    keyframe = (segment.properties or {}).get("keyframe")
     if segment.start is None or segment.end is None:
-        return [0.0]
+        return [keyframe or 0.0]
     length = segment.end - segment.start
     count = max(1, round(length / every))
     times = [segment.start + (at + 0.5) * length / count for at in range(count)]
-    keyframe = (segment.properties or {}).get("keyframe")
     if keyframe is not None and segment.start <= keyframe < segment.end:
         times[min(count - 1, int((keyframe - segment.start) / length * count))] = keyframe
     return times
