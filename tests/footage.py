@@ -121,7 +121,7 @@ def write_video(
         context.color_trc, context.color_primaries = frame.color_trc, frame.color_primaries
         context.colorspace = 5 if frame.format.is_rgb else frame.colorspace  # 5 is BT.601.
         context.thread_count = 1
-        if codec != "libx264":
+        if codec not in ("libx264", "libsvtav1"):
             context.bit_rate = 20 * frame.width * frame.height
         context.time_base = tick = 1 / Fraction(fps) if times is None else Fraction(1, 1000)
         if pixel_aspect:

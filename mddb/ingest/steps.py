@@ -6,6 +6,10 @@ from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from mddb.errors import MddbError, suggest
+from mddb.ingest.embed import EmbedStep
+from mddb.ingest.objects import ObjectsStep
+from mddb.ingest.signal import SignalStep
+from mddb.ingest.speech import SpeechStep
 from mddb.ingest.structure import StructureStep
 from mddb.model.document import Origin
 from mddb.model.steps import Step
@@ -15,7 +19,7 @@ STRUCTURE = StructureStep.name
 
 def builtin_steps() -> list[Step]:
     """The steps that run by default. Making them loads no model."""
-    return [StructureStep()]
+    return [StructureStep(), ObjectsStep(), SignalStep(), SpeechStep(), EmbedStep()]
 
 
 class Plan:

@@ -14,6 +14,8 @@ from mddb.perception.container import LONGEST_GAP, clock_may_jump, survey
 
 Mark = tuple[int | None, int | None, int]
 
+_NEAR = 6
+
 
 def mark(packet: av.Packet[Any]) -> Mark:
     """What tells a packet from the others of its stream, wherever reading began."""
@@ -64,6 +66,11 @@ class Timeline:
         self.numbers = np.full(len(clock), -1)
         """The frame of each packet, or -1."""
         self.numbers[self.ordinals] = np.arange(len(shown))
+        latest = np.maximum.accumulate(self.numbers)
+        anchors = np.unique(latest)
+        strides = np.diff(anchors, prepend=-1)[np.searchsorted(anchors, latest)]
+        self.enclosed = (self.numbers < latest) & (strides <= _NEAR)
+        """Whether each packet's frame is shown between two near ones that are stored before it."""
         self.origin = float(clock[self.ordinals[0]])
         """The time of the first frame by the file's own clock."""
         self.times = np.round(clock[self.ordinals] - self.origin, 6)
@@ -80,3 +87,6 @@ class Timeline:
         time = self.times[max(0, number - 4) if self.counted else number]
         place = int(np.searchsorted(self._start_times, time + 1e-6, "right")) - 1
         return int(self._starts[max(0, place)])
+
+    def start_before(self, start: int) -> int:
+        return int(self._starts[max(0, int(np.searchsorted(self._starts, start)) - 1)])

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import av
 from av.container import InputContainer
@@ -18,6 +19,9 @@ from mddb.perception.timeline import Timeline, mark
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
 
+Numbered = tuple[int, av.VideoFrame]
+
+_THREADS = min(8, (os.cpu_count() or 1) + 1)
 _WORTH_SEEKING = 300
 """Fewer packets than this are read past, undecoded."""
 
@@ -34,7 +38,7 @@ class Video:
             aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
         self.delay = 0
         """How many packets the decoder takes in before it gives the first frame."""
-        with closing(Decoder(self)) as decoder:
+        with closing(Decoder(self, threads=1)) as decoder:
             first = next(decoder.run(self.timeline.start_for(0)), None)
         if first is None:
             raise MediaError("damaged: none of its pictures can be decoded")
@@ -45,7 +49,8 @@ class Video:
         """The picture on show at each time. Ascending times cost least."""
         with closing(Decoder(self)) as decoder:
             for time in times:
-                yield self.display.picture(decoder.frame(self.timeline.number_at(time)), longest)
+                _, frame = decoder.frame(self.timeline.number_at(time))
+                yield self.display.picture(frame, longest)
 
 
 def _stream(container: InputContainer) -> av.VideoStream:
@@ -56,74 +61,97 @@ def _stream(container: InputContainer) -> av.VideoStream:
 
 
 class Decoder:
-    """A place in an open video."""
+    """A place in an open video.
 
-    def __init__(self, video: Video) -> None:
-        self._video = video
-        self._timeline = video.timeline
+    A `rough` one gives slightly blocky pictures in about half the time. It leaves out the
+    deblocking filter, and H.264's B-frames even where other frames refer to them.
+    """
+
+    def __init__(self, video: Video, *, rough: bool = False, threads: int = _THREADS) -> None:
+        self._video, self._timeline = video, video.timeline
+        self._rough, self._threads = rough, threads
         self._open()
-        self._frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
-        self._held: tuple[int, av.VideoFrame] | None = None
-        self._asked = self._wanted = 0
+        self._frames: Iterator[Numbered] = iter(())
+        self._held: Numbered | None = None
+        self._wanted = 0
         self.errors = 0
         """How many packets could not be decoded."""
 
     def close(self) -> None:
         self._container.close()
 
-    def frame(self, number: int) -> av.VideoFrame:
+    def frame(self, number: int) -> Numbered:
         """A frame, or its nearest neighbour if it is damaged."""
         timeline = self._timeline
         start = timeline.start_for(number)
-        if self._held is None or number < self._asked or start > self._next:
+        if self._held is None or number < self._wanted or start > self._next:
             self._frames, self._held = self.run(start), None
-        self._asked = self._wanted = number
+        self._wanted = number
         while self._held is None or self._held[0] < number:
-            following = next(self._frames, None)
-            if following is None:
+            if (following := next(self._frames, None)) is None:
                 break
             self._held = following
-        if self._held is None:
+        while self._held is None:
             if start == timeline.start_for(0):
                 raise MediaError("damaged: its pictures cannot be decoded")
-            return self.frame(max(0, int(timeline.numbers[start]) - 1))
-        return self._held[1]
+            start = timeline.start_before(start)
+            self._wanted = 0
+            self._held = max(self.run(start), key=lambda each: each[0], default=None)
+            self._wanted = number
+        return self._held
 
-    def run(self, start: int) -> Generator[tuple[int, av.VideoFrame]]:
-        """Numbered frames from the packet `start` on."""
+    def skim(self) -> Iterator[Numbered]:
+        """From the start, the frames that the others are predicted from."""
+        self._wanted = len(self._timeline.times)
+        return self.run(self._timeline.start_for(0))
+
+    def run(self, start: int) -> Generator[Numbered]:
+        """The frames from the packet `start` on. Any before the one wanted may be left out."""
         timeline, number = self._timeline, -1
         self._go_to(start)
         codec = self._codec
-        if codec.is_open:
-            codec.flush_buffers()
+        codec.flush_buffers()
         while True:
-            packet = self._read()
-            if packet is not None:
+            if (packet := self._read()) is not None:
                 ordinal = self._next - 1
                 packet.pts, packet.dts = int(timeline.numbers[ordinal]), ordinal
-                # A frame that no other depends on is needed only if it is asked for.
-                passed = not timeline.counted and packet.pts < self._wanted
-                codec.skip_frame = "NONREF" if passed else "DEFAULT"
+                codec.skip_frame = self._skippable(ordinal)
             try:
                 frames = codec.decode(packet)
             except av.FFmpegError:
                 self.errors += 1
                 frames = []
             for frame in frames:
-                if not timeline.counted:
-                    number = number + 1 if frame.pts is None else frame.pts
-                else:
+                if timeline.counted:
                     number = number + 1 if frame.dts is None else frame.dts - self._video.delay
-                if 0 <= number < len(timeline.times) or (timeline.counted and number >= 0):
+                else:
+                    number = number + 1 if frame.pts is None else frame.pts
+                if number >= 0:
                     yield number, frame
             if packet is None:
                 return
 
+    def _skippable(self, ordinal: int) -> Literal["DEFAULT", "NONREF", "BIDIR"]:
+        timeline = self._timeline
+        if timeline.counted or timeline.numbers[ordinal] >= self._wanted:
+            return "DEFAULT"
+        # The H.264 decoder puts a neighbour in the place of a missing reference. Others put grey.
+        if self._rough and self._video.codec == "h264" and timeline.enclosed[ordinal]:
+            return "BIDIR"
+        return "NONREF"
+
     def _open(self) -> None:
         self._container = open_container(self._video.path)
         self._stream = _stream(self._container)
-        self._codec = self._stream.codec_context
-        self._codec.thread_count = 1
+        self._codec = codec = self._stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", self._threads
+        if self._rough:
+            codec.options = {"skip_loop_filter": "all"}
+        try:
+            codec.open()  # The AV1 decoder would keep to whatever it was first told to skip.
+        except av.FFmpegError as error:
+            self.close()
+            raise MediaError(f"its pictures cannot be decoded: {error.strerror}") from error
         self._packets = packets(self._container, self._stream)
         self._next = 0
         self._ahead: av.Packet[Any] | None = None

@@ -21,7 +21,6 @@ from PIL import Image
 from mddb.errors import MediaError
 from mddb.ingest.source import FileSource
 
-SMALL = (80, 48)
 X265 = {"x265-params": "log-level=none:keyint=24:pools=none", "preset": "ultrafast"}
 
 
@@ -40,13 +39,15 @@ def picture(path, time=0.0, longest=1333):
         ("a.flv", "libx264", {"g": "30"}),
         ("b.mp4", "libx265", X265),
         ("b.avi", "mpeg4", {"bf": "2"}),
-        ("a.mpg", "mpeg2video", {"bf": "2"}),
+        ("a.mpg", "mpeg2video", {"bf": "2", "qmax": "2"}),
+        ("b.mkv", "libsvtav1", {"preset": "10", "g": "48", "crf": "30"}),
         ("a.webm", "libvpx", {"g": "40", "deadline": "realtime"}),
         ("a.wmv", "wmv2", {}),
     ],
 )
 def test_any_time_gives_the_frame_then_on_show(tmp_path, name, codec, options):
-    frames = (numbered(number, SMALL) for number in range(700))
+    noise = np.random.default_rng(0).integers(0, 255, (700, 16, 80, 3), np.uint8)
+    frames = (np.vstack([noise[number], numbered(number, (80, 48))]) for number in range(700))
     source = FileSource(write_video(tmp_path / name, frames, codec=codec, options=options))
     chance = random.Random(name)
     for count in 2, 5, 60:

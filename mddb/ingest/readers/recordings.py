@@ -7,12 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from mddb.errors import MediaError
 from mddb.ingest.outline import THUMBNAIL_SIDE, jpeg, outlined
 from mddb.ingest.readers import RECORDING_SUFFIXES
 from mddb.ingest.subtitles import with_subtitles
 from mddb.model.document import Document, Segment
 from mddb.perception.container import open_container, picture_stream, sound_stream
+from mddb.perception.shots.finder import find_shots
+from mddb.perception.shots.scenes import scene_numbers
 from mddb.perception.sound import check_sound, read_sound, sound_span
 from mddb.perception.video import Video
 
@@ -60,10 +64,8 @@ class Film:
             "fps": round(len(video.timeline.times) / duration, 3),
             "has_sound": has_sound,
         }
-        middle = {"keyframe": duration / 2, "activity": 0.0}
-        shot = Segment("s1", "shot", 0.0, duration, scene="scene1", properties=middle)
-        thumbnails = [jpeg(each) for each in video.pictures([duration / 2], THUMBNAIL_SIDE)]
-        document = outlined(document, "video", properties, [shot], thumbnails)
+        shots, thumbnails = _shots(video, source)
+        document = outlined(document, "video", properties, shots, thumbnails)
         return with_subtitles(source, document, video.timeline.origin)
 
     def pictures(self, times: Iterable[float], longest: int) -> Iterator[Pixels]:
@@ -71,6 +73,19 @@ class Film:
 
     def sound(self, source: FileSource) -> Iterator[Samples]:
         return read_sound(self._path, self._video.timeline.origin, source.note)
+
+
+def _shots(video: Video, source: FileSource) -> tuple[list[Segment], list[bytes]]:
+    segments: list[Segment] = []
+    thumbnails, palettes = [], []
+    for shot in find_shots(video, THUMBNAIL_SIDE, source.reached, source.note):
+        properties = {"keyframe": shot.keyframe, "activity": shot.activity}
+        name = f"s{len(segments) + 1}"
+        segments.append(Segment(name, "shot", shot.start, shot.end, properties=properties))
+        thumbnails.append(jpeg(shot.thumbnail))
+        palettes.append(shot.palette)
+    scenes = zip(segments, scene_numbers(palettes), strict=True)
+    return [replace(each, scene=f"scene{number}") for each, number in scenes], thumbnails
 
 
 class Audio:

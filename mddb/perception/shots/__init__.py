@@ -1,0 +1,1 @@
+"""Shots, their keyframes and scenes, found from small sketches of the frames."""

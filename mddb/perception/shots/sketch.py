@@ -1,0 +1,106 @@
+"""Tiny copies of frames, and how unlike two are once movement and lighting are allowed for."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+Plane = NDArray[np.float32]
+
+WIDTH, HEIGHT = 64, 36
+_BLOCK_WIDTH, _BLOCK_HEIGHT = 8, 6
+_REACH = 2
+"""How many pixels a block may move against the picture as a whole."""
+
+
+def _averaging(size: int, radius: int) -> Plane:
+    near = np.abs(np.subtract.outer(np.arange(size), np.arange(size))) <= radius
+    return np.asarray(near / near.sum(1, keepdims=True), np.float32)
+
+
+def _pooling(size: int, block: int) -> Plane:
+    return np.repeat(np.eye(size // block, dtype=np.float32), block, 1) / np.float32(block)
+
+
+_BLURS = {radius: (_averaging(HEIGHT, radius), _averaging(WIDTH, radius).T) for radius in (2, 4)}
+_BLOCKS = _pooling(HEIGHT, _BLOCK_HEIGHT), _pooling(WIDTH, _BLOCK_WIDTH).T
+
+
+def _blurred(plane: Plane, radius: int) -> Plane:
+    down, across = _BLURS[radius]
+    return down @ plane @ across
+
+
+def _blocks(planes: Plane) -> Plane:
+    return _BLOCKS[0] @ planes @ _BLOCKS[1]
+
+
+class Sketch:
+    """A frame shrunk to 64 by 36 pixels of limited-range Y, U and V."""
+
+    def __init__(self, planes: NDArray[np.uint8]) -> None:
+        self.planes = planes
+        self.light, self.blue, self.red = (planes.sum((1, 2)) / (WIDTH * HEIGHT)).tolist()
+
+    @property
+    def luma(self) -> Plane:
+        return np.asarray(self.planes[0], np.float32)
+
+    @cached_property
+    def black(self) -> bool:
+        if self.light > 36 or abs(self.blue - 128) + abs(self.red - 128) > 12:
+            return False
+        return bool(self.planes[0].max() <= self.light + 6)
+
+    @cached_property
+    def detail(self) -> Plane:
+        """The edges and textures. That of a blend of two frames is the same blend of theirs."""
+        luma = self.luma
+        return luma - _blurred(luma, 2)
+
+    @cached_property
+    def pattern(self) -> Plane:
+        """The detail at an even contrast, which a change of light leaves much as it was."""
+        strength = _blurred(np.abs(self.detail), 4)
+        return np.asarray(self.detail / (strength + 0.3 * strength.mean() + 0.3), np.float32)
+
+    @cached_property
+    def spectrum(self) -> NDArray[np.complexfloating]:
+        return np.fft.rfft2(self.pattern)
+
+
+def change(one: Sketch, other: Sketch) -> float:
+    """The mean difference of two frames' pixels, in levels."""
+    difference = np.maximum(one.planes, other.planes) - np.minimum(one.planes, other.planes)
+    return int(difference.sum(dtype=np.uint32)) / (WIDTH * HEIGHT)
+
+
+def shift(one: Sketch, other: Sketch) -> tuple[int, int]:
+    """How many pixels down and across the picture as a whole has moved."""
+    match = np.fft.irfft2(one.spectrum * other.spectrum.conj())
+    down, across = divmod(int(match.argmax()), WIDTH)
+    return down - HEIGHT * (down > HEIGHT // 2), across - WIDTH * (across > WIDTH // 2)
+
+
+def novelty(one: Sketch, other: Sketch) -> float:
+    """The share of two frames' patterns that no movement explains: about 1 if unrelated."""
+    residual = _residual(one, other, 0, 0)
+    if max(map(abs, moved := shift(one, other))) >= _REACH:
+        residual = np.minimum(residual, _residual(one, other, *moved))
+    energy = np.abs(one.pattern).mean() + np.abs(other.pattern).mean()
+    unexplained = float(residual.mean() / (0.5 * energy + 0.05))
+    # Graphics may differ only in the colour of their plain parts.
+    plain = np.count_nonzero(np.abs(one.detail) + np.abs(other.detail) < 1) / (WIDTH * HEIGHT)
+    colour = abs(one.blue - other.blue) + abs(one.red - other.red)
+    colour += abs(one.light - other.light) * min(1.0, max(0.0, 5 * (plain - 0.6)))
+    return min(1.1, max(unexplained, min(1.0, colour / 50)))
+
+
+def _residual(one: Sketch, other: Sketch, down: int, across: int) -> Plane:
+    rows = (np.arange(-_REACH, HEIGHT + _REACH) - down) % HEIGHT
+    columns = (np.arange(-_REACH, WIDTH + _REACH) - across) % WIDTH
+    moved = sliding_window_view(other.pattern[rows][:, columns], (HEIGHT, WIDTH))
+    return np.asarray(_blocks(np.abs(moved - one.pattern)).min((0, 1)))
