@@ -71,12 +71,11 @@ def _subjects(document: Document) -> Iterator[_Subject]:
     segments = {None: whole(document)} | {each.id: each for each in document.segments}
     for unit in document.units:
         for each in unit.objects:
-            doubtful = bool((each.properties or {}).get("doubtful"))
-            if doubtful or key(each.type) == key("Region"):
+            if each.doubtful or key(each.type) == key("Region"):
                 pieces = [x for x in presence(each, segments[unit.segment]).pieces if x.box]
                 if pieces:
                     address = unit.id, each.id
-                    yield _Subject(address, pieces, address in people, doubtful)
+                    yield _Subject(address, pieces, address in people, each.doubtful)
 
 
 def _appearances(source: Source, subjects: Sequence[_Subject]) -> dict[Address, Appearance]:
