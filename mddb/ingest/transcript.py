@@ -76,10 +76,11 @@ class _Track:
         heard = [
             (each, at) for at, word in enumerate(utterance.words) for each in tokens(word.text)
         ]
-        texts = ([token for token, _ in each] for each in (heard, written))
+        ours, theirs = [token for token, _ in heard], [token for token, _ in written]
+        blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
         same = {
             heard[a + offset][1]: written[b + offset][1]
-            for a, b, size in SequenceMatcher(None, *texts, autojunk=False).get_matching_blocks()
+            for a, b, size in blocks
             for offset in range(size)
             # One word alone, at another time, is chance.
             if size > 1 or len(heard) == 1 or heard[a][1] in timed

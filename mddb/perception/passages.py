@@ -12,7 +12,7 @@ import numpy as np
 
 from mddb.model.steps import SAMPLE_RATE
 from mddb.model.words import tokens
-from mddb.perception.recognition import LONGEST_PASSAGE, Recogniser, Word
+from mddb.perception.recognition import LONGEST_PASSAGE, Recogniser, Word, spelled
 from mddb.perception.voice import Stretch
 
 _PASSAGE = LONGEST_PASSAGE - 1.5
@@ -45,7 +45,8 @@ def transcribed(stretches: Iterable[Stretch], recogniser: Recogniser) -> Iterato
         plain = _plain(passage)
         missed = [part for each in compress(heard, plain) for part in _wordless(each)]
         if missed and any(each.words for each in heard):
-            heard = _filled(heard, _recognised(missed, recogniser, expected))
+            retried = _recognised(missed, recogniser, expected)
+            heard = [_filled(each, retried) for each in heard]
         for each in _believed(heard, plain):
             languages[each.language] += len(each.words)
             yield each._replace(words=[_tightened(word, each.stretch) for word in each.words])
@@ -121,27 +122,36 @@ def _plain(passage: Sequence[Stretch]) -> list[bool]:
 
 
 def _wordless(heard: Heard) -> Iterator[Stretch]:
-    """The long parts of a stretch in which no word starts."""
+    """The long parts of a stretch that no word accounts for."""
     stretch = heard.stretch
-    # A word may be stretched over what was passed over after it.
-    ends = [stretch.start, *(min(word.end, word.start + _LONGEST_WORD) for word in heard.words)]
-    starts = [*(word.start for word in heard.words), stretch.end]
-    for start, end in zip(ends, starts, strict=True):
+    # A word may be stretched over what was passed over before it.
+    starts = [max(word.start, word.end - _LONGEST_WORD) for word in heard.words]
+    ends = [word.end for word in heard.words]
+    for start, end in zip([stretch.start, *ends], [*starts, stretch.end], strict=True):
         if end - start >= _WORTH_A_RETRY:
             yield stretch._replace(start=start, samples=stretch.between(start, end))
 
 
-def _filled(heard: Sequence[Heard], retried: Sequence[Heard]) -> list[Heard]:
-    filled = []
-    for each in heard:
-        words, language = list(each.words), each.language
-        for part in retried:
-            inside = each.stretch.start <= part.stretch.start < each.stretch.end - 0.1
-            if inside and _confidence(part.words) >= _LEAST_UNCLEAR_CONFIDENCE:
-                words += part.words
-                language = language if each.words else part.language
-        filled.append(Heard(each.stretch, sorted(words, key=lambda word: word.start), language))
-    return filled
+def _filled(heard: Heard, retried: Sequence[Heard]) -> Heard:
+    """A stretch with the words that a second try found, unless they were only mistimed."""
+    words, language = list(heard.words), heard.language
+    for part in retried:
+        gap = part.stretch
+        if heard.stretch.start < (gap.start + gap.end) / 2 < heard.stretch.end:
+            at = sum(word.end < gap.end for word in words)
+            beside = tokens(spelled(words[max(0, at - len(part.words)) : at + len(part.words)]))
+            found = tokens(spelled(part.words))
+            stretched = at < len(words) and words[at].start < gap.end - _BRIEFEST_WORD
+            new = not stretched or sum(token not in beside for token in found) > len(found) / 2
+            if new and _confidence(part.words) >= _LEAST_UNCLEAR_CONFIDENCE:
+                later = [_from(gap.end, word) for word in words[at:]]
+                words[at:] = [*part.words, *later]
+                language = language if heard.words else part.language
+    return Heard(heard.stretch, words, language)
+
+
+def _from(time: float, word: Word) -> Word:
+    return word._replace(start=max(word.start, min(time, word.end - _BRIEFEST_WORD)))
 
 
 def _believed(heard: Sequence[Heard], plain: Sequence[bool]) -> Iterator[Heard]:

@@ -27,8 +27,8 @@ _BLOCK = 120 * SAMPLE_RATE
 _BRIEF = FRAMES_A_SECOND * 0.8
 _SAME_TIMBRE = 1.0
 _SAME_TIMBRE_UNAIDED = 2.5
-_DISTANCE_WEIGHT, _SAME_VOICE = 0.19, 0.55
-"""From a logistic regression on pairs of groups, with and without noise."""
+_DISTANCE_WEIGHT, _SAME_VOICE = 0.19, 0.5
+"""From a logistic regression on pairs of groups, with and without noise, leaning to one voice."""
 _SAME_BRIEF_VOICE, _ESTABLISHED = 0.25, 3 * FRAMES_A_SECOND
 _CANDIDATES, _EXCERPTS, _TRIALS = 3, 4, 6
 
@@ -52,17 +52,15 @@ def speakers(sounds: Iterable[Samples], segmenter: Segmenter | None) -> list[int
         brief = [each for each in block if each.timbre.frames < _BRIEF]
         rest = [each for each in block if each.timbre.frames >= _BRIEF]
         groups = _by_timbre(rest, _SAME_TIMBRE if segmenter else _SAME_TIMBRE_UNAIDED)
-        for group in sorted(groups, key=lambda each: -each.timbre.frames):
-            if (known := _known(group, voices, segmenter)) is None:
-                voices.append(group)
-            else:
-                known.absorb(group)
+        voices = _joined(voices, groups, segmenter)
         # A word or two is too little to tell that a voice is new.
         for group in brief:
             if voices:
                 _nearest(group, voices)[0].absorb(group)
             else:
                 voices.append(group)
+    # Two voices that began apart may prove to be one, now that more of each has been heard.
+    voices = _joined([], voices, segmenter)
     voices.sort(key=lambda voice: min(voice.members))
     numbers = {member: number for number, voice in enumerate(voices) for member in voice.members}
     return [numbers[member] for member in range(len(numbers))]
@@ -95,6 +93,19 @@ def _by_timbre(groups: Sequence[_Group], limit: float) -> list[_Group]:
                 left[kept].timbre
             )
     return list(left.values())
+
+
+def _joined(
+    voices: Sequence[_Group], groups: Sequence[_Group], segmenter: Segmenter | None
+) -> list[_Group]:
+    """The voices after each group, the largest first, has joined one or become one."""
+    voices = list(voices)
+    for group in sorted(groups, key=lambda each: -each.timbre.frames):
+        if (known := _known(group, voices, segmenter)) is None:
+            voices.append(group)
+        else:
+            known.absorb(group)
+    return voices
 
 
 def _nearest(group: _Group, voices: Sequence[_Group]) -> list[_Group]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from math import sqrt
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -119,7 +120,7 @@ def _best_break(spoken: Sequence[_Spoken]) -> int:
         this, following = spoken[at - 1].word, spoken[at].word
         clause = 0.6 if _CLAUSE_END.search(this.text) else 0.0
         balance = min(at, len(spoken) - at) / len(spoken)
-        return (clause + min(following.start - this.end, 1.0) + 0.05) * balance**0.5
+        return (clause + min(following.start - this.end, 1.0) + 0.05) * sqrt(balance)
 
     return max(range(1, len(spoken)), key=merit)
 

@@ -25,12 +25,16 @@ REVISIONS = {
 _FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 _RECIPE = "int8-1"
 _SURE_OF_LANGUAGE = 0.8
-_MOST_TOKENS = 444
+_MOST_TOKENS = 440
+"""With the tokens that alignment puts around them, they must fit the decoder's 448 places."""
 _TOKENS_A_SECOND = 24
 """More than any script needs for fast speech. It bounds the cost of a loop in a short passage."""
+_CLOSING = ("!", "?", ":", ";", "»", "...", "&", "%")
+"""Marks that belong to the word before them, even after a space."""
 _NO_SPEECH, _UNLIKELY = 0.6, -1.0
 # Whisper marks songs and noises as subtitles do. Left free to do so, it invents fewer words.
 _NOT_SPOKEN = re.compile(r"[♪♫][^♪♫]*[♪♫]?|\[[^\]]*\]?|\([^)]*\)?|（[^）]*）?|\*[^*]*\*|>>")
+_JOINT = re.compile(r"[ -~]{2}|.[-']|[-'].")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +102,7 @@ def spoken_words(pieces: Iterable[Mapping[str, Any]]) -> list[Word]:
             words.append(word)
         elif text.strip() in ("", "-"):  # A dash by itself marks a new speaker.
             opening = " " if text != "-" else "-"
-        elif opening or text[0].isspace() or not words:
+        elif not words or opening or (text[0].isspace() and text.strip() not in _CLOSING):
             opening += text
         else:
             words[-1] = words[-1]._replace(text=words[-1].text + text.rstrip())
@@ -109,7 +113,7 @@ def _compounds_joined(words: list[Word]) -> list[Word]:
     """The parts of "well-known" or "3.5" as one word."""
     joined: list[Word] = []
     for word in words:
-        if joined and word.attached and word.text[0].isascii() and joined[-1].text[-1].isascii():
+        if joined and word.attached and _JOINT.match(joined[-1].text[-1] + word.text[0]):
             joined[-1] = joined[-1]._replace(end=word.end, text=joined[-1].text + word.text)
         else:
             joined.append(word)
