@@ -1,1 +1,58 @@
-"""An embedded multimedia document database."""
+"""An embedded multimedia document database. Start at `connect`."""
+
+from mddb.database.connection import Database, connect
+from mddb.database.exchange import ImportReport
+from mddb.database.result import Result, Row
+from mddb.errors import (
+    DocumentError,
+    LimitError,
+    MddbError,
+    MediaError,
+    ModelError,
+    QueryError,
+    StorageError,
+)
+from mddb.model.document import (
+    Asset,
+    Document,
+    Element,
+    Mapping,
+    Members,
+    Object,
+    Relation,
+    Segment,
+    Unit,
+)
+from mddb.model.steps import Detection, Detector, Source, Step
+from mddb.model.transformation import Transformation
+from mddb.querylang.parser import split as split_statements
+
+__all__ = [
+    "Asset",
+    "Database",
+    "Detection",
+    "Detector",
+    "Document",
+    "DocumentError",
+    "Element",
+    "ImportReport",
+    "LimitError",
+    "Mapping",
+    "MddbError",
+    "MediaError",
+    "Members",
+    "ModelError",
+    "Object",
+    "QueryError",
+    "Relation",
+    "Result",
+    "Row",
+    "Segment",
+    "Source",
+    "Step",
+    "StorageError",
+    "Transformation",
+    "Unit",
+    "connect",
+    "split_statements",
+]

@@ -31,6 +31,8 @@ class Catalog(Struct, dict=True):
     document_properties: dict[str, set[str]] = field(default_factory=dict)
     object_properties: dict[str, set[str]] = field(default_factory=dict)
     """Each property that has been stored, with the kinds of value that it has had."""
+    labels: set[str] = field(default_factory=set)
+    """Those that stored trees have had, untransformed."""
     rows: dict[str, int] = field(default_factory=dict)
     disorder: dict[str, int] = field(default_factory=dict)
     """For each table, how many rows were added out of order or deleted since it was sorted."""
@@ -43,6 +45,7 @@ class Catalog(Struct, dict=True):
     """Whether any node has been stored that some queries must not see."""
     next_place: int = 1
     next_key: int = 1
+    next_element: int = 1
 
     @cached_property
     def lattices(self) -> Lattices:

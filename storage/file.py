@@ -54,9 +54,9 @@ def exists(path: Path) -> bool:
     return os.path.exists(path) and not (path.is_file() and path.stat().st_size == 0)  # noqa: PTH110
 
 
-def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection:
+def open_file(path: Path, *, writable: bool, patience: float) -> duckdb.DuckDBPyConnection:
     """A connection to a database of our own format."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while True:
         try:
             # The prefix stops DuckDB from opening CSV, Parquet or SQLite files as databases.

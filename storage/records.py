@@ -8,7 +8,7 @@ import msgspec
 import zstandard
 from msgspec.structs import replace
 
-from mddb.model.document import Document
+from mddb.model.document import Document, Tree
 
 _DECODER = msgspec.json.Decoder(Document)
 
@@ -21,3 +21,11 @@ def pack(documents: Iterable[Document]) -> list[bytes]:
 
 def unpack(record: bytes) -> Document:
     return _DECODER.decode(zstandard.decompress(record))
+
+
+def pack_tree(tree: Tree) -> bytes:
+    return zstandard.compress(msgspec.json.encode(tree), level=1)
+
+
+def unpack_tree(packed: bytes) -> Tree:
+    return msgspec.json.decode(zstandard.decompress(packed), type=Tree)

@@ -13,31 +13,21 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sqlalchemy import Table
 
-from mddb.model.document import Object
+from mddb.model.document import Document, Object
 from mddb.model.facets import COLORS, TEXTURES, facet_word
 from mddb.model.graph import DOUBTFUL, IN_BOTH, IN_GRAPH, IN_UNIT, Graph
 from mddb.model.presence import Presence
 from mddb.model.prominence import prominence
 from mddb.model.words import BREAK, name_key, tokens
 from mddb.storage import records, schema
+from mddb.storage.arrow import Columns, from_columns, from_rows
 from mddb.storage.catalog import Catalog, Signature, note_kinds
 from mddb.storage.places import Placing
+from mddb.storage.trees import tree_tables
 
-Columns = dict[str, Any]
 H = TypeVar("H", bound=Hashable)
 
 _NO_BOX = (np.nan,) * 4
-_ARROW = {
-    "INTEGER": pa.int32(),
-    "BIGINT": pa.int64(),
-    "UTINYINT": pa.uint8(),
-    "FLOAT": pa.float32(),
-    "DOUBLE": pa.float64(),
-    "BOOLEAN": pa.bool_(),
-    "VARCHAR": pa.large_string(),
-    "BLOB": pa.large_binary(),
-    "FLOAT[]": pa.list_(pa.float32()),
-}
 
 
 class Codes(dict[H, int], Generic[H]):
@@ -78,6 +68,9 @@ class Rows:
                 types.append(node.types)
         self._put_records(graphs, placing, offsets)
         self._put_rows(schema.places, placing.rows)
+        self._put_trees(
+            {doc: each.document for doc, each in zip(placing.docs, graphs, strict=True)}
+        )
         runs = np.array(placing.runs, np.int32).reshape(-1, 1 + len(schema.SCOPES))
         nodes: Columns = {
             "type": self.types.of(types),
@@ -94,17 +87,29 @@ class Rows:
         catalog.next_key += len(objects)
 
     def _put(self, table: Table, columns: Columns, chosen: NDArray[Any] | None = None) -> None:
-        if chosen is not None and not len(chosen):
-            return
-        part = pa.table({each.name: _array(columns[each.name], each.type) for each in table.c})
-        if chosen is not None and len(chosen) < len(part):
-            part = part.take(chosen)
-        self.parts.setdefault(table, []).append(part)
-        self.size += part.nbytes
+        if chosen is None or len(chosen):
+            part = from_columns(table, columns)
+            self._keep(
+                table, part if chosen is None or len(chosen) == len(part) else part.take(chosen)
+            )
+
+    def _keep(self, table: Table, part: pa.Table) -> None:
+        if len(part):
+            self.parts.setdefault(table, []).append(part)
+            self.size += part.nbytes
+
+    def _put_trees(self, documents: dict[int, Document]) -> None:
+        if documents := {doc: each for doc, each in documents.items() if each.tree}:
+            tables = tree_tables(documents, self.catalog.next_element)
+            self.catalog.next_element += len(tables[schema.elements])
+            names = tables[schema.marks]["name"].unique().to_pylist()
+            self.catalog.labels |= {name[1:] for name in names if name[0] == "#"}
+            for table, part in tables.items():
+                self._keep(table, part)
 
     def _put_rows(self, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
         if rows:
-            self._put(table, dict(zip(table.c.keys(), zip(*rows, strict=True), strict=True)))
+            self._keep(table, from_rows(table, rows))
 
     def _put_records(self, graphs: Sequence[Graph], placing: Placing, offsets: list[int]) -> None:
         catalog = self.catalog
@@ -115,7 +120,8 @@ class Rows:
         for graph, doc, offset, record in zip(graphs, placing.docs, offsets, packed, strict=True):
             each, timed = graph.document, graph.presences is not None
             about = each.uri, each.kind, _json(each.properties), _json(each.origin), timed
-            rows[schema.documents].append((doc, *about, catalog.next_key + offset, record))
+            first = catalog.next_key + offset
+            rows[schema.documents].append((doc, *about, first, bool(each.tree), record))
             for position, asset in enumerate(each.assets):
                 where = doc, position, asset.segment, placing.segments[doc, asset.segment]
                 rows[schema.vectors if asset.kind == "embedding" else schema.assets].append(
@@ -242,12 +248,6 @@ class Rows:
             details.append((key, doc, *name, *text, _json(each.properties), *_facets(each)))
         self._put_rows(schema.details, details)
         self._put_rows(schema.postings, postings)
-
-
-def _array(values: Any, kind: Any) -> pa.Array:
-    if isinstance(values, pa.Array):
-        return values
-    return pa.array(values, _ARROW[kind.name], from_pandas=True)  # NaN is null.
 
 
 def _json(value: object) -> str | None:

@@ -74,6 +74,7 @@ documents = _table(
     origin="VARCHAR",
     timed="BOOLEAN",
     first_key="BIGINT",
+    has_tree="BOOLEAN",
     record="bytes",
 )
 Index("documents_by_uri", documents.c.uri, unique=True)
@@ -127,6 +128,21 @@ details = _table(
 postings = _table(
     "postings", term="VARCHAR", key="id", doc="packed", frequency="packed", length="packed"
 )
+elements = _table(
+    "elements",
+    tag="VARCHAR",
+    id="id",
+    doc="packed",
+    parent="id",
+    last="id",
+    children="packed",
+    paged="BOOLEAN",
+)
+marks = _table("marks", name="VARCHAR", element="id", doc="packed", value="VARCHAR")
+"""Elements' attributes as `@name`, and their labels as `#name`."""
+element_texts = _table("element_texts", element="id", doc="packed", tokens="VARCHAR")
+transformed = _table("transformed", doc="INTEGER", chain="VARCHAR", tree="bytes")
+"""The cache: what a chain of transformations made of a document's tree."""
 
 ORDER: dict[Table, tuple[str, ...]] = {
     places: ("scope", "id"),
@@ -135,6 +151,8 @@ ORDER: dict[Table, tuple[str, ...]] = {
     timed_nodes: ("type", "key"),
     timed_edges: ("relation", "source"),
     postings: ("term", "key"),
+    elements: ("tag", "id"),
+    marks: ("name", "element"),
 }
 """What search tables are sorted by, so that a filter skips most of their row groups."""
 

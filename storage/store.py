@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import duckdb
 import msgspec
-from sqlalchemy import Connection, Executable, Row, select, union_all, update
+from sqlalchemy import ClauseElement, Connection, Executable, Row, select, union_all, update
 
-from mddb.errors import LimitError, StorageError
+from mddb.errors import LimitError, QueryError, StorageError
 from mddb.model.document import Asset, Document, Origin
 from mddb.storage import file, records, schema
 from mddb.storage.catalog import Catalog
@@ -23,8 +25,21 @@ from mddb.storage.dialect import core
 from mddb.storage.sorting import keep_sorted
 from mddb.storage.writer import Writer, among
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 _CATALOG = schema.meta.c.name == "catalog"
 _BATCH = 200
+_FETCH = 20_000
+_OF_VALUES = (duckdb.ConversionException, duckdb.OutOfRangeException, duckdb.BinderException)
+
+MOST_VALUES = 50_000_000
+"""The most rows times columns that a result may have: a few gigabytes of Python objects."""
+
+
+class Fetched(NamedTuple):
+    rows: list[tuple[Any, ...]]
+    types: list[str]
 
 
 class Store:
@@ -44,6 +59,7 @@ class Store:
         self.changes = 0
         """Rises whenever the contents may have changed, for those who cache something of them."""
         self._users = 0
+        self._is_broken = False
         self._writable = path is None
         self._spill = Path(tempfile.gettempdir(), f"mddb-{os.urandom(8).hex()}")
         self._connect()
@@ -73,13 +89,16 @@ class Store:
                 if self.path:
                     del self._open[self.path]
 
-    def _connect(self) -> None:
-        path = self.path
-        self.raw = file.open_file(path, writable=self._writable) if path else file.open_memory()
+    def _connect(self, patience: float = file.PATIENCE) -> None:
+        if path := self.path:
+            self.raw = file.open_file(path, writable=self._writable, patience=patience)
+        else:
+            self.raw = file.open_memory()
         # Large sorts spill beside a file that is being written, where there is known to be room.
         if not (path and self._writable):
             self.raw.execute("SET temp_directory = ?", [str(self._spill)])
         self.raw.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+        self._seconds: float | None = None
         self._sql: Connection = core(self.raw)
         self._load_catalog()
 
@@ -95,24 +114,29 @@ class Store:
             raise StorageError(f"the catalog of {self.path} is damaged: {error}") from error
         self.changes += 1
 
-    def begin(self) -> None:
+    def make_writable(self, patience: float = file.PATIENCE) -> None:
         if not self._writable:
             self._disconnect()
             self._writable = True
             try:
-                self._connect()
+                self._connect(patience)
             except StorageError:
                 self._writable = False
                 self._connect()
                 raise
+
+    def begin(self) -> None:
+        self.make_writable()
         with translated():
+            self._limit(None)
             self.raw.begin()
         self.in_transaction = True
+        self._is_broken = False
 
     def commit(self) -> None:
         """Make the transaction's writes last. If that fails, they are rolled back."""
         try:
-            with translated():
+            with self.writer():
                 keep_sorted(self._sql, self.catalog)
                 # This also fails loudly in an aborted transaction, whose COMMIT would not.
                 stored = msgspec.json.encode(self.catalog).decode()
@@ -126,22 +150,96 @@ class Store:
     def rollback(self) -> None:
         self.in_transaction = False
         with translated():
-            try:
+            with suppress(duckdb.TransactionException):  # A failed COMMIT has ended it.
                 self.raw.rollback()
-            except duckdb.TransactionException:
-                pass  # A failed COMMIT has ended it.
             self._load_catalog()
 
     @contextmanager
     def writer(self) -> Iterator[Writer]:
-        """The writer of the open transaction. After an error, that must be rolled back."""
+        """The writer of the open transaction. After an error, that can only be rolled back."""
+        if self._is_broken:
+            raise StorageError("a write in this transaction failed, so none of it can be kept")
         self.changes += 1
+        self._is_broken = True
         with translated():
+            self._limit(None)
             yield Writer(self.raw, self._sql, self.catalog)
+        self._is_broken = False
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """The open transaction, or else one that lasts as long as the block."""
+        with self.lock:
+            if self.in_transaction:
+                yield
+                return
+            self.begin()
+            try:
+                yield
+            except BaseException:
+                self.rollback()
+                raise
+            self.commit()
+
+    def run(self, sql: str, parameters: dict[str, Any], seconds: float | None) -> Fetched:
+        """Run a compiled query, for at most so many seconds."""
+        began = time.monotonic()
+        rows: list[tuple[Any, ...]] = []
+        with translated():
+            try:
+                self._limit(seconds)
+                cursor = self.raw.execute(sql, parameters)
+                types = [str(column[1]) for column in cursor.description]
+                while some := cursor.fetchmany(_FETCH):
+                    rows += some
+                    if len(rows) * len(types) > MOST_VALUES:
+                        raise LimitError(f"a result may have {MOST_VALUES:,} values; add LIMIT")
+                    if seconds and time.monotonic() - began > seconds:
+                        raise _too_slow(seconds)
+            except _OF_VALUES as error:
+                raise QueryError(str(error).partition("\n")[0]) from error
+            except (duckdb.Error, RuntimeError) as error:
+                if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+                    raise KeyboardInterrupt from None
+                if seconds and time.monotonic() - began >= seconds * 0.99:
+                    raise _too_slow(seconds) from error
+                raise
+        return Fetched(rows, types)
+
+    def _limit(self, seconds: float | None) -> None:
+        """Changing the setting costs as much as a small query, so it stays until it differs."""
+        if seconds != self._seconds:
+            self.raw.execute(f"SET max_execution_time = {math.ceil((seconds or 0) * 1000)}")
+            self._seconds = seconds
+
+    def interrupt(self) -> None:
+        """Stop the running statement. Any thread may call this, without the lock."""
+        with suppress(duckdb.Error):
+            self.raw.interrupt()
 
     def read(self, query: Executable) -> Sequence[Row[Any]]:
         with translated():
+            self._limit(None)
             return self._sql.execute(query).all()
+
+    def arrow(self, query: ClauseElement) -> pa.Table:
+        """The rows of a query without parameters, as Arrow."""
+        with translated():
+            self._limit(None)
+            return self.raw.execute(str(query.compile(self._sql))).to_arrow_table()
+
+    @contextmanager
+    def lent(self, tables: dict[str, pa.Table]) -> Iterator[None]:
+        """Let queries see some Arrow tables for a while."""
+        with translated():
+            for name, table in tables.items():
+                self.raw.register(name, table)
+        try:
+            yield
+        finally:
+            with suppress(duckdb.Error):
+                for name in tables:
+                    self.raw.unregister(name)
 
     def uris(self) -> list[str]:
         """Of all documents, in the order in which they were last written."""
@@ -180,6 +278,10 @@ class Store:
         table = schema.documents
         for doc, record in self.read(rows_of(table, table.c.doc, table.c.record)):
             yield msgspec.structs.replace(records.unpack(record), assets=tuple(assets.get(doc, ())))
+
+
+def _too_slow(seconds: float) -> LimitError:
+    return LimitError(f"the query was stopped at its time limit of {seconds:g} seconds")
 
 
 @contextmanager

@@ -84,6 +84,12 @@ class Writer:
                 self._count(each, -gone, disorder=gone)
         return len(found)
 
+    def cache(self, rows: Sequence[tuple[int, str, bytes]]) -> None:
+        """Keep transformed trees for as long as their documents stay as they are."""
+        from mddb.storage.arrow import from_rows
+
+        self._append(schema.transformed, from_rows(schema.transformed, rows))
+
     def _count(self, target: Table, added: int, disorder: int) -> None:
         catalog = self._catalog
         catalog.rows[target.name] = catalog.rows.get(target.name, 0) + added

@@ -1,7 +1,9 @@
 """The types and relations that every database knows."""
 
+from collections.abc import Iterable
+
 from mddb.model.scenes import SCENES
-from mddb.model.vocabulary import RelationType, Vocabulary
+from mddb.model.vocabulary import RelationType, Vocabulary, key
 
 TOP = "Entity"
 SPEECH = "Speech"
@@ -84,5 +86,15 @@ BUILTIN = (
     .extended(_types(_OTHERS))
 )
 
-DETECTED = tuple(_types(_DETECTED).types)
-"""The classes that the built-in detector knows."""
+_FOUND_BY = {
+    "objects": {*_types(_DETECTED).types, "Region"},
+    "embed": set(SCENES),
+    "speech": {SPEECH, "Voice"},
+    "ocr": {"Text", *_OTHERS["TextBlock"].split(), *_OTHERS["Heading"].split()},
+}
+_STEPS = {key(name): step for step, names in _FOUND_BY.items() for name in names}
+
+
+def steps_for(types: Iterable[str]) -> set[str]:
+    """The built-in steps that find objects of some types, given by their keys."""
+    return {_STEPS[each] for each in types if each in _STEPS}

@@ -85,6 +85,8 @@ class Mapping(Value, frozen=True):
 
     source: Members = field(name="from")
     target: Members = field(name="to")
+    same: bool = False
+    """Whether its two objects are one thing, so that a unit can speak of another's object."""
 
 
 class Segment(Value, frozen=True):
@@ -135,7 +137,7 @@ class Origin(Value, frozen=True):
 
     stamp: str
     """Changes whenever the file, or a file beside it that is read with it, changes."""
-    steps: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    steps: dict[str, str] = {}
     """The version of each step that has run."""
     pending: tuple[str, ...] = ()
     """Steps that suit the file and have not run."""
@@ -144,14 +146,13 @@ class Origin(Value, frozen=True):
 
 
 class Correction(Value, frozen=True):
-    """A user's change to an object that a step made, kept so as to outlive a new analysis."""
+    """A user's change to what a step found, kept so that it can be made again after a rerun."""
 
-    unit: Name
-    step: Name
-    before: Object
-    """The object as the step made it, with the box and times that it had through its mappings."""
+    unit: Unit
+    """The step's unit, with only the object as it was, or only the relation and its two ends."""
+    segment: Segment | None = None
     changes: dict[str, Any] | None = None
-    """The new value of each changed field of `Object`; `None` if the object was deleted."""
+    """The new value of each changed field of the object; `None` for a deletion."""
 
 
 class Document(Value, frozen=True):
@@ -159,7 +160,7 @@ class Document(Value, frozen=True):
 
     uri: Name
     kind: Name = "document"
-    properties: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    properties: dict[str, Any] = {}
     segments: tuple[Segment, ...] = ()
     units: tuple[Unit, ...] = ()
     mappings: tuple[Mapping, ...] = ()

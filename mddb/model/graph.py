@@ -124,6 +124,7 @@ class _Joiner:
     def join(self, numbers: dict[str, dict[str, int]]) -> None:
         graph = self.graph
         self.pair(numbers)
+        self.adopt(numbers)
         for at, group in self.groups.items():
             found = graph.presences[at] if graph.presences else None
             if found and len(group) > 1:
@@ -141,7 +142,10 @@ class _Joiner:
         partners: dict[int, set[int]] = defaultdict(set)
         for mapping in self.graph.document.mappings:
             ends = mapping.source, mapping.target
-            if {layers[end.unit] for end in ends} == {"structural", "semantic"}:
+            if {layers[end.unit] for end in ends} == {
+                "structural",
+                "semantic",
+            } and not mapping.same:
                 first, second = ({numbers[end.unit][each] for each in end.objects} for end in ends)
                 for these, those in (first, second), (second, first):
                     some = list(those)[:2]  # Two partners are as bad as any more.
@@ -159,6 +163,21 @@ class _Joiner:
                 self.leaders[other] = at
                 pair = _merged([self.objects[at], self.objects[other]])
                 self.objects[at] = replace(pair, doubtful=self.objects[at].doubtful)
+                self.changed.add(at)
+
+    def adopt(self, numbers: dict[str, dict[str, int]]) -> None:
+        """Join each object to the one that a mapping says it is the same as."""
+        for mapping in self.graph.document.mappings:
+            ends = (mapping.source, mapping.target) if mapping.same else ()
+            found = [self.leaders[numbers[end.unit][end.objects[0]]] for end in ends]
+            if len(set(found)) == 2 and (
+                self.graph.presences or len(set(map(self.home, found))) == 1
+            ):
+                at, other = found
+                self.groups[at] += self.groups.pop(other)
+                for member in self.groups[at]:
+                    self.leaders[member] = at
+                self.objects[at] = _merged([self.objects[at], self.objects[other]])
                 self.changed.add(at)
 
     def spread_speech(self) -> None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 
 from mddb.errors import DocumentError, suggest
-from mddb.model.document import Document, Object, Unit, Value
+from mddb.model.document import Document, Object, Tree, Unit, Value
 from mddb.model.facets import COLORS, TEXTURES, facet_word
 
 V = TypeVar("V", bound=Value)
@@ -49,6 +49,8 @@ def _check_document(document: Document) -> None:
         if segment.start is not None and segment.end is not None and segment.end < segment.start:
             raise DocumentError(f'segment "{segment.id}" ends before it starts')
     _known("segment", (asset.segment for asset in document.assets), segments, "an asset")
+    if document.tree:
+        _check_tree(document.tree, segments)
     objects = {}
     for unit in document.units:
         if unit.segment is not None and unit.segment not in segments:
@@ -61,6 +63,8 @@ def _check_document(document: Document) -> None:
         for end in mapping.source, mapping.target:
             _known("unit", [end.unit], objects, "a mapping")
             _known("object", end.objects, objects[end.unit], f'a mapping of unit "{end.unit}"')
+        if mapping.same and len(mapping.source.objects + mapping.target.objects) > 2:
+            raise DocumentError('a mapping that is "same" leads from one object to one')
         if mapping.source.unit == mapping.target.unit:
             raise DocumentError(f'a mapping stays within unit "{mapping.source.unit}"')
 
@@ -82,6 +86,17 @@ def _check_unit(unit: Unit) -> set[str]:
         if not ids.issuperset(relation.sources + relation.targets):
             _known("object", relation.sources + relation.targets, ids, f"relation {relation.type}")
     return ids
+
+
+def _check_tree(tree: Tree, segments: set[str]) -> None:
+    path = [-1]
+    for at, element in enumerate(tree):
+        while path and path[-1] != element.parent:
+            path.pop()
+        if not path or (at and element.parent < 0):
+            raise DocumentError(f"element {at} of the tree does not follow its parent in order")
+        path.append(at)
+    _known("segment", [each.segment for each in tree if each.segment], segments, "an element")
 
 
 def _check_track(each: Object) -> None:

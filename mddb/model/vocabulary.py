@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import Annotated, TypeVar
 
@@ -20,6 +21,11 @@ NEAR = 0.204
 def key(name: str) -> str:
     """A type's or relation's name without its case, spaces, `_` and `-`."""
     return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def layout_tag(name: str) -> str:
+    """The tag of a page label in a layout tree: `section_title` for `SectionTitle`."""
+    return "_".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]", " ", name).lower().split())
 
 
 class RelationType(Value, frozen=True):
@@ -45,6 +51,8 @@ class Vocabulary(Value, frozen=True):
     """Saved queries, as text."""
     synonyms: dict[Name, Name] = field(default_factory=dict)
     """Words of plain-language search, and the type, concept or relation that each stands for."""
+    transformations: dict[Name, str] = field(default_factory=dict)
+    """The statement that defines each."""
     near: Annotated[float, Meta(gt=0)] | None = None
 
     def extended(self, more: Vocabulary) -> Vocabulary:
@@ -68,6 +76,7 @@ class Vocabulary(Value, frozen=True):
             roles,
             _replaced(self.concepts, more.concepts),
             _replaced(self.synonyms, more.synonyms),
+            _replaced(self.transformations, more.transformations),
             more.near or self.near,
         )
 

@@ -1,0 +1,284 @@
+"""The `Database` that programs hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
+
+import msgspec
+
+from mddb.database import exchange
+from mddb.database.analyses import Analyses
+from mddb.database.definitions import define
+from mddb.database.edits import edit
+from mddb.database.library import Library
+from mddb.database.reading import Reader
+from mddb.database.result import Result
+from mddb.database.trees import Forest
+from mddb.errors import DocumentError, MddbError, QueryError, Span, StorageError
+from mddb.model.document import Document
+from mddb.model.steps import Step
+from mddb.model.transformation import Transformation
+from mddb.querylang import syntax
+from mddb.querylang.parser import parse, split
+from mddb.storage.store import Store
+
+if TYPE_CHECKING:
+    from mddb.database.ingestion import Progress, Report
+    from mddb.querylang.plain import Translation
+
+PathLike = str | os.PathLike[str]
+
+TIMEOUT = 60.0
+
+
+def connect(path: PathLike, *, create: bool = True, timeout: float | None = TIMEOUT) -> Database:
+    """Open the database in a file, or a new one that lives in memory for `":memory:"`.
+
+    A query is stopped after `timeout` seconds; `None` lets it run.
+    """
+    if not os.fspath(path):
+        raise StorageError("the database needs a path")
+    file = None if path == ":memory:" else Path(os.path.realpath(Path(path).expanduser()))
+    return Database(Store.acquire(file, create=create), timeout)
+
+
+class Database:
+    """An open database. Threads may share one; they take turns, a statement or transaction each."""
+
+    def __init__(self, store: Store, timeout: float | None) -> None:
+        self._store = store
+        self._library = Library(store)
+        self._reader = Reader(
+            self._library, Analyses(self._library), Forest(self._library), timeout
+        )
+        self._in_transaction = False
+        self._is_closed = False
+
+    @property
+    def path(self) -> Path | None:
+        return self._store.path
+
+    @property
+    def timeout(self) -> float | None:
+        """How many seconds a query may run."""
+        return self._reader.timeout
+
+    @timeout.setter
+    def timeout(self, seconds: float | None) -> None:
+        self._reader.timeout = seconds
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._in_transaction
+
+    # Statements
+
+    def execute(self, text: str, parameters: Mapping[str, Any] | None = None) -> Result:
+        """Run one statement, or several that end in `;`, and give the last one's result."""
+        result = None
+        for result in self.execute_each(text, parameters):  # noqa: B007
+            pass
+        if result is None:
+            raise QueryError("there is no statement to run")
+        return result
+
+    def execute_each(
+        self, text: str, parameters: Mapping[str, Any] | None = None
+    ) -> Iterator[Result]:
+        """Run the statements of a script one by one. None runs unless all of them parse."""
+        if not isinstance(parameters, Mapping | None):
+            raise QueryError('parameters go by name: {"thing": "Dog"} for $thing')
+        try:
+            spans = split(text).statements
+            statements = [parse(text, span, parameters or {}) for span in spans]
+            for statement, span in zip(statements, spans, strict=True):
+                with self._turn():
+                    result = self._run(statement, text, span)
+                yield result
+        except QueryError as error:
+            error.text = text
+            raise
+        except RecursionError:
+            raise QueryError("the statement is nested too deeply") from None
+
+    def _run(self, statement: syntax.Statement, text: str, span: Span) -> Result:
+        if isinstance(statement, syntax.Select):
+            return self._reader.select(statement, text)
+        if isinstance(statement, syntax.Explain):
+            return self._reader.explain(statement.select, text)
+        if isinstance(statement, syntax.Show):
+            from mddb.database.listing import show
+
+            return show(
+                self._library,
+                statement.what,
+                self._reader.forest.registry.names(self._store.catalog),
+            )
+        if isinstance(statement, syntax.Edit):
+            return edit(self._reader, statement, text)
+        if isinstance(statement, syntax.Transaction):
+            {"BEGIN": self.begin, "COMMIT": self.commit, "ROLLBACK": self.rollback}[
+                statement.action
+            ]()
+        else:
+            define(self._reader, statement, text, span)
+        return Result()
+
+    def translate(self, request: str) -> Translation:
+        """The query that a request in plain English means, and the words that it left out."""
+        from mddb.database.searching import translate
+
+        with self._turn():
+            return translate(self._library, request)
+
+    def search(self, request: str) -> Result:
+        """Answer a request in plain English."""
+        return self.execute(self.translate(request).query)
+
+    def interrupt(self) -> None:
+        """From another thread, stop the running query. It raises `LimitError`."""
+        self._store.interrupt()
+
+    # Documents
+
+    def add(self, *documents: Document | Mapping[str, Any]) -> None:
+        """Store documents, or their `jsonl` form as dicts: all or none. One replaces its namesake."""
+        try:
+            values = [
+                each if isinstance(each, Document) else msgspec.convert(each, Document)
+                for each in documents
+            ]
+        except msgspec.ValidationError as error:
+            raise DocumentError(f"bad document: {error}") from error
+        with self._turn():
+            self._library.put(values)
+
+    def get(self, uri: PathLike) -> Document | None:
+        """The document that has a uri, with its thumbnails."""
+        with self._turn():
+            return self._library.get(os.fspath(uri))
+
+    def documents(self) -> Iterator[Document]:
+        """Every document, read a few at a time."""
+        with self._turn():
+            return self._store.documents(self._store.uris())
+
+    def ingest(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        steps: Iterable[str] | None = None,
+        skip: Iterable[str] = (),
+        jobs: int | None = None,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> Report:
+        """Analyse the files under some paths, doing only what has not been done."""
+        from mddb.database.ingestion import ingest
+
+        with self._turn():
+            available = list(self._steps.values())
+        return ingest(
+            self._library,
+            paths,
+            available=available,
+            steps=steps,
+            skip=skip,
+            jobs=jobs,
+            progress=progress,
+        )
+
+    def import_files(self, *paths: PathLike) -> exchange.ImportReport:
+        """Read `jsonl` files. A bad line is reported, and the others are stored."""
+        with self._turn():
+            return exchange.import_files(self._library, map(Path, paths))
+
+    def export(self, output: PathLike | BinaryIO, to: str = "jsonl") -> int:
+        """Write the whole database to a file or a binary stream, and say how many documents."""
+        target = Path(output) if isinstance(output, str | os.PathLike) else output
+        with self._turn():
+            return exchange.export(self._library, target, to)
+
+    # Plug-ins
+
+    def register_step(self, step: Step) -> None:
+        """Add a step to ingestion, in place of any that has its name."""
+        self._steps[step.name] = step
+
+    def register_transformation(self, transformation: Transformation) -> None:
+        """Add a transformation for `TREE(<<name>> ...)`, in place of any that has its name."""
+        self._reader.forest.registry.register(transformation)
+
+    @cached_property
+    def _steps(self) -> dict[str, Step]:
+        from mddb.ingest.steps import builtin_steps
+
+        return {step.name: step for step in builtin_steps()}
+
+    # Transactions
+
+    @contextmanager
+    def transaction(self) -> Iterator[Self]:
+        """Store all writes of a block or, if it raises, none."""
+        self.begin()
+        try:
+            yield self
+        except BaseException:
+            if self._in_transaction:
+                self.rollback()
+            raise
+        if self._in_transaction:
+            self.commit()
+
+    def begin(self) -> None:
+        with self._turn():
+            if self._in_transaction:
+                raise StorageError("a transaction is open already")
+            self._store.begin()
+            self._store.lock.acquire()
+            self._in_transaction = True
+
+    def commit(self) -> None:
+        """Keep the open transaction's writes. Outside one, each write is kept at once."""
+        self._end(self._store.commit)
+
+    def rollback(self) -> None:
+        with self._turn():
+            if not self._in_transaction:
+                raise StorageError("there is no transaction to roll back; BEGIN starts one")
+            self._end(self._store.rollback)
+
+    def _end(self, action: Callable[[], None]) -> None:
+        with self._turn():
+            if self._in_transaction:
+                self._in_transaction = False
+                self._store.lock.release()
+                action()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._store.lock:
+            if self._is_closed:
+                raise MddbError("the database is closed")
+            if self._store.in_transaction and not self._in_transaction:
+                raise StorageError("another connection of this thread has a transaction open")
+            yield
+
+    def close(self) -> None:
+        """Let go of the file. An open transaction is rolled back."""
+        with self._store.lock:
+            if not self._is_closed:
+                if self._in_transaction:
+                    self.rollback()
+                self._is_closed = True
+                self._store.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,290 @@
+"""`INSERT`, `UPDATE`, `NAME` and `DELETE`: changes to documents and their annotations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from mddb.database.reading import Reader
+from mddb.database.result import Result
+from mddb.database.targets import Hit, hits, variables_of
+from mddb.errors import QueryError
+from mddb.model.document import Document, Object, Relation
+from mddb.model.editing import Editor, changed
+from mddb.model.facets import TEXTURES, facet_word
+from mddb.model.graph import Graph
+from mddb.model.vocabulary import key
+from mddb.querylang import syntax as s
+from mddb.querylang.binding_patterns import number_of, text_of
+
+_FIELDS = (
+    "type",
+    "name",
+    "text",
+    "confidence",
+    "box",
+    "track",
+    "start",
+    "end",
+    "colors",
+    "textures",
+)
+_OF_MEANING = ("type", "name", "confidence")
+
+Change = Callable[[Editor, Graph, list[Hit]], Iterable[object]]
+"""Changes one document, and gives something that tells apart each thing that it changed."""
+
+
+def edit(reader: Reader, statement: s.Edit, text: str) -> Result:
+    """All of a statement's changes are stored, or none."""
+    with reader.library.store.atomic():
+        return _Edit(reader, text).run(statement)
+
+
+class _Edit:
+    def __init__(self, reader: Reader, text: str) -> None:
+        self._reader, self._library, self._text = reader, reader.library, text
+        self._patterns = reader.binder().patterns
+        self._of_document: dict[str, Any] = {}
+        self._of_objects: dict[str, dict[str, Any]] = {}
+        self._assigned: list[s.Variable] = []
+
+    def run(self, statement: s.Edit) -> Result:
+        for each in getattr(statement, "assignments", ()):
+            self._assign(each)
+        match statement:
+            case s.InsertDocument(uri):
+                return _counted("inserted", self._insert_document(uri))
+            case s.DeleteDocuments(target):
+                if isinstance(target, s.Address) and target.segment:
+                    raise QueryError("a document is deleted whole", target.segment.span)
+                found = hits(self._reader, target, (), self._text)
+                return _counted("deleted", self._library.remove(list(found)))
+            case s.Update(target):
+                return _counted("updated", self._apply(target, self._assigned, self._update))
+            case s.DeleteObjects(variables, target):
+                return _counted("deleted", self._apply(target, variables, _delete))
+            case s.DeleteRelations(pattern, target):
+                named = self._ends(pattern)
+                return _counted("deleted", self._apply(target, named, self._unrelating(pattern)))
+            case s.Insert(pattern, target):
+                written = [node.variable for node in pattern.nodes if node.variable]
+                new = {each.text for each in written} - variables_of(target)
+                named = [each for each in (*written, *self._assigned) if each.text not in new]
+                return _counted(
+                    "inserted", self._apply(target, named, self._inserting(pattern, new))
+                )
+
+    def _apply(self, target: s.Target, variables: Iterable[s.Variable], change: Change) -> int:
+        found = hits(self._reader, target, variables, self._text)
+        documents, count = [], 0
+        for graph in self._library.graphs(list(found), assets=True):
+            editor = Editor(graph.document)
+            count += len(set(change(editor, graph, found[graph.document.uri])))
+            if (document := self._described(editor.document())) != graph.document:
+                documents.append(document)
+        self._library.put(documents)
+        return count
+
+    # SET
+
+    def _assign(self, assignment: s.Assignment) -> None:
+        owner, field, value = assignment.owner, assignment.field, assignment.value
+        folded = field.text.casefold()
+        if folded == ("uri" if isinstance(owner, s.Name) else "id"):
+            raise QueryError(f"{owner.text}.{field.text} cannot be changed", field.span)
+        if isinstance(owner, s.Name):
+            if owner.text.casefold() != "doc":
+                raise QueryError(
+                    f'unknown name "{owner.text}"', owner.span, "expected doc or a ?variable"
+                )
+            self._of_document["kind" if folded == "kind" else field.text] = value.value
+            return
+        self._assigned.append(owner)
+        changes = self._of_objects.setdefault(owner.text, {})
+        if folded == "type":
+            self._patterns.check_type(s.Name(text_of(value, "a type"), value.span))
+        if folded in _FIELDS:
+            changes[folded] = value.value
+        else:
+            changes.setdefault("properties", {})[field.text] = value.value
+
+    def _described(self, document: Document) -> Document:
+        """With the assignments to `doc`, which are the user's own from then on."""
+        given = dict(self._of_document)
+        kind = given.pop("kind", document.kind)
+        kept = {name: each for name, each in document.properties.items() if name not in given}
+        origin = document.origin
+        if origin:
+            origin = replace(
+                origin, properties=tuple(p for p in origin.properties if p not in given)
+            )
+        properties = kept | {name: each for name, each in given.items() if each is not None}
+        return replace(document, kind=kind, properties=properties, origin=origin)
+
+    def _insert_document(self, uri: s.Literal) -> int:
+        if self._assigned:
+            raise QueryError("a new document has no objects", self._assigned[0].span)
+        if self._library.get(text_of(uri, "a uri")):
+            raise QueryError(f'the document "{uri.value}" exists', uri.span, "UPDATE changes it")
+        self._library.put([self._described(Document(uri.value))])
+        return 1
+
+    def _update(self, editor: Editor, graph: Graph, found: list[Hit]) -> Iterator[object]:
+        if self._of_document and not self._of_objects:
+            yield graph.document.uri
+        for variable, node in (each for hit in found for each in hit.nodes.items()):
+            if changes := self._of_objects.get(variable):
+                for address, own in _shared_out(graph, node, changes).items():
+                    editor.change(*address, own)
+                yield graph.identities.get(graph.members(node)[0], node)
+
+    # Patterns
+
+    def _relation(self, link: s.Link) -> str:
+        first, *others = link.relations
+        if others or link.gap or link.variable or first.name.text == "*":
+            raise QueryError("here an edge names one relation", first.name.span)
+        self._patterns.check_relation(first.name)
+        return self._patterns.catalog.lattices.relations.spelling(first.name.text)
+
+    def _ends(self, pattern: s.Pattern) -> list[s.Variable]:
+        named = [n.variable for n in pattern.nodes if n.variable and n == s.Node(None, n.variable)]
+        if len(named) < len(pattern.nodes) or not pattern.edges:
+            hint = "write DELETE [?a]->(relation)->[?b] FROM (...), or DELETE ?a FROM (...)"
+            raise QueryError("only relations between variables can be deleted so", hint=hint)
+        return named
+
+    def _unrelating(self, pattern: s.Pattern) -> Change:
+        lattice, ends = self._patterns.catalog.lattices.relations, self._ends(pattern)
+        edges = [(e, lattice.implying(self._relation(e.link))) for e in pattern.edges]
+
+        def change(editor: Editor, graph: Graph, found: list[Hit]) -> Iterator[object]:
+            doomed = {
+                (way.key, *((z, a) if way.backwards else (a, z)))
+                for hit in found
+                for edge, ways in edges
+                for a in graph.members(hit.nodes[ends[edge.source].text])
+                for z in graph.members(hit.nodes[ends[edge.target].text])
+                for way in ways
+            }
+            for name, source, target, _ in graph.edges:
+                if (key(name), source, target) in doomed:
+                    unit, first = _address(graph, source)
+                    editor.unrelate(unit, name, first, graph.objects[target].id)
+                    yield name, source, target
+
+        return change
+
+    def _inserting(self, pattern: s.Pattern, new: set[str]) -> Change:
+        names = [n.variable.text if n.variable else str(at) for at, n in enumerate(pattern.nodes)]
+        objects: dict[str, Object] = {}
+        for name, node in zip(names, pattern.nodes, strict=True):
+            if name not in objects and (name in new or not node.variable):
+                objects[name] = changed(self._object(node), self._of_objects.get(name, {}))
+            elif node.variable and node != s.Node(None, node.variable):
+                raise QueryError(f"{name} is known already", node.variable.span, f"write [{name}]")
+        degrees = [e.link.least and number_of(e.link.least, "a degree", 1) for e in pattern.edges]
+        relations = [self._relation(edge.link) for edge in pattern.edges]
+
+        def change(editor: Editor, graph: Graph, found: list[Hit]) -> Iterator[object]:
+            list(self._update(editor, graph, found))
+            for number, hit in enumerate(found):
+                ids, unit = _placed(editor, graph, hit, objects)
+                yield from ((number, name) for name in objects)
+                for edge, kind, degree in zip(pattern.edges, relations, degrees, strict=True):
+                    ends = (ids[names[edge.source]],), (ids[names[edge.target]],)
+                    editor.relate(unit, Relation(kind, *ends, 1.0 if degree is None else degree))
+                    yield unit, kind, ends
+
+        return change
+
+    def _object(self, node: s.Node) -> Object:
+        if node.type is None or node.type.text == "*":
+            where = node.type or node.variable
+            raise QueryError("a new object needs a type", where.span if where else None)
+        self._patterns.check_type(node.type)
+        colors, textures = {}, []
+        for facet in node.facets:
+            if facet_word(facet.word.text) in TEXTURES:
+                textures.append(facet_word(facet.word.text))
+            elif facet.comparison == "=" and facet.share:
+                colors[facet_word(facet.word.text)] = number_of(facet.share, "a percentage", 100)
+            else:
+                raise QueryError(
+                    "a new object's colour needs its share", facet.word.span, "write red = 40"
+                )
+        return Object(
+            "new",
+            self._patterns.catalog.lattices.types.spelling(node.type.text),
+            text_of(node.names[-1], "a name") if node.names else None,
+            text_of(node.words[-1], "a text") if node.words else None,
+            colors=colors or None,
+            textures=tuple(textures) or None,
+        )
+
+
+def _placed(
+    editor: Editor, graph: Graph, hit: Hit, objects: dict[str, Object]
+) -> tuple[dict[str, str], str]:
+    """Put new objects, and the hit's own, in the user's unit. Give their ids there, and its."""
+    firsts = {name: graph.members(node)[0] for name, node in hit.nodes.items()}
+    homes = {graph.document.units[graph.units[at]].segment for at in firsts.values()}
+    segment = hit.segment
+    if homes and not graph.presences:
+        if len(homes) > 1:
+            raise QueryError("objects in different pictures or pages cannot be related")
+        (segment,) = homes
+    unit, whole = editor.own_unit(segment), editor.segments.get(segment or "")
+    ids = {name: editor.stand_in(unit, *_address(graph, at)) for name, at in firsts.items()}
+    for name, each in objects.items():
+        narrowed = whole is not None and (hit.start, hit.end) != (whole.start, whole.end)
+        if narrowed and each.start is None and each.end is None:
+            each = replace(each, start=hit.start, end=hit.end)
+        ids[name] = editor.add(unit, each)
+    return ids, unit
+
+
+def _delete(editor: Editor, graph: Graph, found: list[Hit]) -> Iterator[object]:
+    for node in (node for hit in found for node in hit.nodes.values()):
+        for at in graph.members(node):
+            editor.delete(*_address(graph, at))
+        yield graph.identities.get(graph.members(node)[0], node)
+
+
+def _shared_out(
+    graph: Graph, node: int, changes: dict[str, Any]
+) -> dict[tuple[str, str], dict[str, Any]]:
+    """Which of the objects that make up a node each change goes to."""
+    members = graph.members(node)
+    semantic = [at for at in members if graph.document.units[graph.units[at]].layer == "semantic"]
+    if changes.get("name") and "type" not in changes and key(graph.object(node).type) == "voice":
+        changes = changes | {"type": "Person"}
+    if "box" in changes:
+        changes = {"track": None} | changes
+    if "text" in changes:
+        changes = changes | {"words": None}
+    shares: dict[tuple[str, str], dict[str, Any]] = {}
+    for field, value in changes.items():
+        having = [at for at in members if _has(graph.objects[at], field)]
+        if field in ("start", "end"):
+            having = list(members)
+        elif field in _OF_MEANING:
+            having = semantic or list(members)
+        for at in having or members[:1]:
+            shares.setdefault(_address(graph, at), {})[field] = value
+    return shares
+
+
+def _has(each: Object, field: str) -> bool:
+    return bool(each.box or each.track) if field in ("box", "track") else bool(getattr(each, field))
+
+
+def _address(graph: Graph, at: int) -> tuple[str, str]:
+    return graph.document.units[graph.units[at]].id, graph.objects[at].id
+
+
+def _counted(what: str, count: int) -> Result:
+    return Result((what,), [(count,)])

@@ -1,0 +1,95 @@
+"""The one way in for documents and vocabulary: everything is checked before it is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+from sqlalchemy import select, union
+
+from mddb.errors import DocumentError
+from mddb.model.document import Document, Origin
+from mddb.model.graph import Graph, graph_of
+from mddb.model.validation import normalised, validate
+from mddb.model.vocabulary import Vocabulary
+from mddb.storage import schema
+from mddb.storage.store import Store
+from mddb.storage.writer import among
+
+
+class Library:
+    """A store's documents, as values."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    @property
+    def path(self) -> Path | None:
+        return self.store.path
+
+    def origins(self) -> dict[str, Origin]:
+        with self.store.lock:
+            return self.store.origins()
+
+    def get(self, uri: str) -> Document | None:
+        return next(self.store.documents([uri]), None)
+
+    def put(self, documents: Sequence[Document]) -> None:
+        """Store all of some documents that were built in code, or none."""
+        documents = [normalised(each) for each in documents]
+        with self.store.atomic():
+            self.write([self.checked(each) for each in documents])
+
+    def checked(self, document: Document) -> Graph:
+        """The graph of a document that may be stored."""
+        catalog = self.store.catalog
+        validate(document)
+        graph = graph_of(document, catalog.speech)
+        if catalog.constraints:
+            catalog.constraints.check(graph)
+        return graph
+
+    def write(self, graphs: Iterable[Graph]) -> None:
+        with self.store.writer() as writer:
+            writer.put(graphs)
+
+    def remove(self, uris: Sequence[str]) -> int:
+        with self.store.atomic(), self.store.writer() as writer:
+            return writer.remove(uris)
+
+    def graphs(self, uris: Sequence[str], *, assets: bool = False) -> Iterator[Graph]:
+        """The graphs of stored documents, with their nodes numbered as in the search tables."""
+        speech = self.store.catalog.speech
+        return (graph_of(each, speech) for each in self.store.documents(uris, assets=assets))
+
+    def with_types(self, codes: Collection[int]) -> list[str]:
+        """The uris of the documents that have a node with one of some type codes."""
+        tables, documents = (schema.nodes, schema.timed_nodes), schema.documents.c
+        docs = union(
+            *(select(each.c.doc).where(among(each.c.type, list(codes))) for each in tables)
+        )
+        query = select(documents.uri).where(documents.doc.in_(docs)).order_by(documents.doc)
+        return [uri for (uri,) in self.store.read(query)]
+
+    def set_vocabulary(self, vocabulary: Vocabulary) -> None:
+        """Replace the user's vocabulary, unless it is unsound or stored documents break it."""
+        old = self.store.catalog
+        new = replace(old, vocabulary=vocabulary)
+        new.lattices.check()
+        shaping = [
+            (each.types, each.relations, each.roles) for each in (old.vocabulary, vocabulary)
+        ]
+        if new.constraints and shaping[0] != shaping[1]:
+            for document in self.store.documents(self.store.uris(), assets=False):
+                try:
+                    new.constraints.check(graph_of(document, new.speech))
+                except DocumentError as error:
+                    raise DocumentError(f"stored data breaks this definition: {error}") from None
+        # Only speech is laid out according to the lattice. All else follows it at query time.
+        moved = {code for name in old.speech ^ new.speech for code in old.type_codes(name)}
+        with self.store.writer():
+            old.vocabulary = vocabulary
+            old.forget()
+        if moved:
+            self.write(self.graphs(self.with_types(moved), assets=True))

@@ -1,0 +1,62 @@
+"""The exchange format: one document or one vocabulary a line."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from mddb.errors import DocumentError
+from mddb.model.document import Document
+from mddb.model.vocabulary import Vocabulary
+
+_DOCUMENT = msgspec.json.Decoder(Document)
+_VOCABULARY = msgspec.json.Decoder(Vocabulary)
+
+
+def read(path: Path) -> Iterator[tuple[int, Document | Vocabulary | DocumentError]]:
+    """What each line holds, or what is wrong with it, after its number. Blank lines are skipped."""
+    try:
+        with path.open("rb") as file:
+            # JSON is UTF-8, but Windows PowerShell redirects output as UTF-16.
+            encoding = json.detect_encoding(file.peek(4)[:4])
+            lines = io.TextIOWrapper(file, encoding, errors="surrogateescape")
+            for number, line in enumerate(lines, 1):
+                if not line.isspace():
+                    yield number, _decoded(line)
+    except (OSError, UnicodeError) as error:
+        raise DocumentError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+
+
+def _decoded(line: str) -> Document | Vocabulary | DocumentError:
+    try:
+        try:
+            return _DOCUMENT.decode(line)
+        except msgspec.ValidationError:
+            fields = msgspec.json.decode(line)
+            if not isinstance(fields, dict) or fields.keys().isdisjoint(
+                Vocabulary.__struct_fields__
+            ):
+                raise
+            return _DOCUMENT.decode(line) if "uri" in fields else _VOCABULARY.decode(line)
+    except msgspec.ValidationError as error:
+        return DocumentError(str(error))
+    except UnicodeError:
+        return DocumentError("it is not UTF-8 text; save the file as UTF-8")
+    except (msgspec.DecodeError, RecursionError) as error:
+        return DocumentError(f"{error}; each line must hold one whole JSON object")
+
+
+def write(output: BinaryIO, vocabulary: Vocabulary, documents: Iterable[Document]) -> int:
+    """Write a database, and say how many documents it has."""
+    if vocabulary != Vocabulary():
+        output.write(msgspec.json.encode(vocabulary) + b"\n")
+    count = 0
+    for document in documents:
+        output.write(msgspec.json.encode(document) + b"\n")
+        count += 1
+    return count

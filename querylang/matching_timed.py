@@ -1,0 +1,124 @@
+"""Matching a pattern in documents that have times, where a match holds for a while.
+
+A connected part of a pattern holds while all its objects are there and its spatial relations
+hold. If that never happens, as with `before`, it holds from the first start to the last end.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection
+
+from mddb.querylang import bound as b
+from mddb.querylang.match import Match, components, keep_apart, link, order_twins, twins
+from mddb.querylang.sources import Branch, node_rows, restrict
+from mddb.querylang.sql import same, select, stretches
+from mddb.storage.schema import PIECE, STRETCH
+
+
+def match_timed(branch: Branch, pattern: b.Pattern, observed: Collection[int]) -> Match:
+    pairs = twins(pattern, observed)
+    match, parts = Match(), []
+    for numbers in components((node.number for node in pattern.nodes), pattern.edges):
+        nodes = tuple(node for node in pattern.nodes if node.number in numbers)
+        edges = tuple(edge for edge in pattern.edges if edge.source in numbers)
+        part = _join(branch, b.Pattern(nodes, edges))
+        order_twins(branch, part, pairs)
+        if edges:
+            part = _in_stretches(branch, part)
+        keep = [(one, other) for one in pattern.nodes if one.number in match.ids for other in nodes]
+        for name in "sources", "optional", "conditions":
+            getattr(match.join, name).extend(getattr(part.join, name))
+        for name in "ids", "keys", "factors", "names":
+            getattr(match, name).update(getattr(part, name))
+        keep_apart(branch, match, keep)
+        parts.append(part)
+    match.place, match.doc = parts[0].place, parts[0].doc
+    match.join.require(*(f"{part.place} = {match.place}" for part in parts[1:]))
+    order_twins(branch, match, pairs)
+    starts, ends = (", ".join(getattr(part, end) for part in parts) for end in ("lo", "hi"))
+    if branch.is_wide:
+        match.lo, match.hi = f"least({starts})", f"greatest({ends})"
+    else:
+        match.lo, match.hi = f"greatest({starts})", f"least({ends})"
+        match.join.require(f"{match.lo} < {match.hi}" if parts[1:] else None)
+    return match
+
+
+def _join(branch: Branch, part: b.Pattern) -> Match:
+    """A row for each combination of the pieces of a connected part's objects."""
+    match = Match()
+    nodes = {node.number: node for node in part.nodes}
+    boxed = {end for edge in part.edges if edge.spatial for end in (edge.source, edge.target)}
+    for number, node in nodes.items():
+        alias = match.rows[number] = branch.context.alias("n")
+        rows = node_rows(branch, node, PIECE if number in boxed else STRETCH)
+        match.join.sources.append(f"{rows} {alias}")
+        match.ids[number], match.keys[number] = f"{alias}.id", f"{alias}.key"
+        match.factors[number] = restrict(
+            branch, match.join, node, f"{alias}.key", f"{alias}.weight"
+        )
+        if match.place:
+            match.join.require(f"{alias}.{branch.scope} = {match.place}")
+        else:
+            match.place, match.doc = f"{alias}.{branch.scope}", f"{alias}.doc"
+    otherwise = {edge.number: link(branch, match, edge, nodes) for edge in part.edges}
+    for cluster in components(nodes, (edge for edge in part.edges if not edge.temporal)):
+        _at_one_instant(
+            match, [e for e in part.edges if e.spatial and e.source in cluster], otherwise
+        )
+    keep_apart(branch, match, itertools.combinations(part.nodes, 2))
+    match.lo, match.hi = _across(match, "greatest", "t0"), _across(match, "least", "t1")
+    return match
+
+
+def _at_one_instant(match: Match, edges: list[b.Edge], otherwise: dict[int, str | None]) -> None:
+    def bounds(column: str) -> str:
+        return ", ".join(
+            f"CASE WHEN {other} THEN NULL ELSE {match.rows[end]}.{column} END"
+            if (other := otherwise[edge.number])
+            else f"{match.rows[end]}.{column}"
+            for edge in edges
+            for end in (edge.source, edge.target)
+        )
+
+    for edge in edges:
+        if not otherwise[edge.number]:  # Implied, but it can thin out the first join.
+            a, z = match.rows[edge.source], match.rows[edge.target]
+            match.join.require(f"{a}.t0 < {z}.t1 AND {z}.t0 < {a}.t1")
+    if edges:
+        match.join.require(f"coalesce(greatest({bounds('t0')}) < least({bounds('t1')}), true)")
+
+
+def _across(match: Match, function: str, column: str) -> str:
+    return f"{function}({', '.join(f'{alias}.{column}' for alias in match.rows.values())})"
+
+
+def _in_stretches(branch: Branch, part: Match) -> Match:
+    """A row for each unbroken stretch in which the same objects match a part."""
+    together = f"{part.lo} < {part.hi}"
+    groups = {"place": part.place, "doc": part.doc}
+    groups |= {f"id{number}": sql for number, sql in part.ids.items()}
+    groups |= {f"name{number}": sql for number, sql in part.names.items()}
+    best = {f"key{number}": sql for number, sql in part.keys.items()}
+    best |= {f"factor{number}": sql for number, sql in part.factors.items()}
+    times = {
+        "together": together,
+        "lo": f"CASE WHEN {together} THEN {part.lo} ELSE {_across(part, 'least', 'start')} END",
+        "hi": f"CASE WHEN {together} THEN {part.hi} ELSE {_across(part, 'greatest', 'end')} END",
+    }
+    rows = part.join.select(groups | best | times | {"product": part.product()})
+    ever = f"max(together) OVER (PARTITION BY {', '.join(groups)})"
+    rows = select(same("*"), f"({rows})", rest=f"QUALIFY together = {ever}")
+    alias = branch.context.alias("part")
+    found = Match(place=f"{alias}.place", doc=f"{alias}.doc", lo=f"{alias}.lo", hi=f"{alias}.hi")
+    aggregates = {name: f"arg_max({name}, product)" for name in best}
+    found.join.sources.append(f"({stretches(rows, groups, aggregates)}) {alias}")
+    for stem, mine, theirs in (
+        ("id", found.ids, part.ids),
+        ("key", found.keys, part.keys),
+        ("factor", found.factors, part.factors),
+        ("name", found.names, part.names),
+    ):
+        mine.update({number: f"{alias}.{stem}{number}" for number in theirs})
+    return found
