@@ -1,0 +1,120 @@
+"""Train the shipped page labeller: python benchmarks/layout_train.py DATA
+
+It learns from generated pages, and from the development part of DP-Bench (MIT licence; labels by
+Upstage). Each page is seen as its text layer gives it, and as a scan does before and after OCR.
+"""
+
+from __future__ import annotations
+
+import argparse
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from layout_data import dp_bench
+from layout_generated import generated
+
+from mddb.model.document import Box
+from mddb.perception.layout import cues, labeller
+from mddb.perception.layout.features import features_of
+from mddb.perception.layout.geometry import area, shared, stacked
+from mddb.perception.layout.ink import Ink
+from mddb.perception.layout.pdf import Pdf
+from mddb.perception.layout.scan import sheet_of
+from mddb.perception.layout.segmentation import blocks_of
+from mddb.perception.layout.sheet import Block
+
+SEED = 0
+PAGES = 1200
+# The labels that may be right for DP-Bench's categories, where they are not named as ours.
+ALLOWED = {
+    "Heading1": "Title SectionTitle SubsectionTitle",
+    "Index": "List",
+    "Header": "RunningHead",
+    "Footnote": "Footer",
+    "Chart": "Figure",
+    "Equation": "Formula",
+}
+
+Regions = Sequence[tuple[Box, str]]
+Example = tuple[list[Block], bool, Regions, float]
+"""Blocks, whether their page is a first one, the true regions, and a weight."""
+
+
+def answer(block: Block, regions: Regions) -> list[str]:
+    """The labels of the true region that a block lies in, if it lies in one."""
+    overlaps = shared(stacked(box for box, _ in regions), block.box)
+    inside = len(regions) and overlaps.max() > 0.5 * area(block.box)
+    name = regions[int(overlaps.argmax())][1] if inside else ""
+    allowed = ALLOWED.get(name, name).split()
+    if block.cells:
+        return ["Table"]
+    if block.content != "text":
+        return allowed if allowed in (["Table"], ["Formula"]) else ["Figure"]
+    if name in ("Header", "Footer") and (not block.text or cues.FOLIO.match(block.text)):
+        return ["PageNumber", *([] if block.text else allowed)]
+    if name in ("Figure", "Chart", "Table"):
+        return ["Paragraph"]  # Stray lettering of a figure or table is not one itself.
+    if name == "Caption" and cues.EQUATION_NUMBER.match(block.text):
+        return ["Formula"]
+    if name in ("Paragraph", "List") and cues.opens_item(block.text):
+        return ["References" if cues.CITATION.match(block.text) else "List"]
+    return allowed
+
+
+def scanned(blocks: Sequence[Block], draw: random.Random, read: bool) -> list[Block]:
+    """The blocks with only what a scan shows, and that roughly."""
+    return [
+        block._replace(
+            text=block.text if read else "",
+            size=block.size * draw.choice([1, 1, draw.uniform(0.9, 1.12)]),
+            bold=float(block.bold > 0.6 and draw.random() < 0.8),
+            italic=0,
+            math=0,
+            colored=0,
+        )
+        for block in blocks
+    ]
+
+
+def examples(data: Path) -> Iterator[Example]:
+    draw = random.Random(SEED)
+    for seed in range(PAGES):
+        sheet, first, truth = generated(seed)
+        scale = np.array([sheet.width, sheet.height] * 2)
+        regions = [(tuple(np.array(box) / scale), label) for box, label in truth]
+        blocks = blocks_of(sheet)
+        yield blocks, first, regions, 1
+        if seed % 2:
+            yield scanned(blocks, draw, seed % 4 == 1), first, regions, 1
+    for page in dp_bench(data):
+        if page.dev:
+            with closing(Pdf(page.path)) as file:
+                read = file.read(0, 1700)
+            blocks, seen = blocks_of(read.sheet), blocks_of(sheet_of(Ink.of(read.picture)))
+            for first in False, True:
+                yield blocks, first, page.regions, 3
+                yield seen, first, page.regions, 2
+                yield scanned(blocks, draw, True), first, page.regions, 1
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    rows, answers, weights = [], [], []
+    for found, first, regions, weight in examples(parser.parse_args().data):
+        blocks = [block for block in found if block.content != "line"]
+        for block, row in zip(blocks, features_of(blocks, first) if blocks else (), strict=True):
+            if allowed := answer(block, regions):
+                rows.append(row)
+                answers.append(allowed)
+                weights.append(weight)
+    trained = labeller.Labeller.untrained().boosted(np.array(rows), answers, weights, 160, 20, SEED)
+    Path(labeller.__file__).with_suffix(".npz").write_bytes(trained.to_bytes())
+    print(f"{len(rows)} blocks, {len(trained.to_bytes()) // 1000} kB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+"""The whole analysis of one page."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from mddb.perception.layout import scan
+from mddb.perception.layout.geometry import area, areas, stacked, turned
+from mddb.perception.layout.ink import Ink, resized
+from mddb.perception.layout.labeller import Label, shipped
+from mddb.perception.layout.order import reading_order
+from mddb.perception.layout.pdf import Pdf, PdfPage
+from mddb.perception.layout.segmentation import blocks_of
+from mddb.perception.layout.sheet import Block, Sheet
+from mddb.perception.layout.straighten import Pose, outline_of, pose_of, straightened
+
+if TYPE_CHECKING:
+    from mddb.model.steps import Pixels
+
+SCAN_SIDE = 1800
+"""The longer side of the pictures from which scans are laid out."""
+
+
+class Component(NamedTuple):
+    """A block with its logical label, which lines lack, and its column, or 0 if it is in none."""
+
+    block: Block
+    label: Label | None
+    column: int
+
+
+class Page(NamedTuple):
+    """An analysed page."""
+
+    components: list[Component]
+    size: tuple[float, float]
+    thumbnail: Pixels
+    scanned: bool = False
+    """Whether its text has still to be read from its picture."""
+    pose: Pose = Pose()
+    turns: int = 0
+    """The clockwise quarter turns by which its text layer is displayed off upright."""
+
+
+def pdf_page(file: Pdf, number: int, thumbnail: int) -> Page:
+    """A page, counted from 0, laid out from its text layer if that can be trusted."""
+    page = file.read(number, thumbnail)
+    sheet = page.sheet
+    if _may_be_scan(page):
+        picture = file.picture(number, SCAN_SIDE)
+        if not sheet.lines or page.garbled:
+            return scanned_page(picture, page.size, not number, thumbnail)
+        seen = scan.sheet_of(Ink.of(np.ascontiguousarray(np.rot90(picture, sheet.turns))))
+        if scan.is_page(seen) and scan.explained(seen, sheet.lines) < 0.5:
+            return scanned_page(picture, page.size, not number, thumbnail)
+        if page.hidden:
+            sheet = replace(sheet, marks=seen.marks)
+    return Page(components_of(sheet, not number), page.size, page.picture, turns=sheet.turns)
+
+
+def _may_be_scan(page: PdfPage) -> bool:
+    """Text may be missing, or only a stamp on a scan, or drawn as outlines."""
+    sheet, marks = page.sheet, page.sheet.marks
+    if not sheet.lines:
+        return bool(np.ptp(page.picture, axis=(0, 1)).max() > 8)
+    sparse = sum(len(line.text) for line in sheet.lines) < 300
+    covered = areas(marks.pictures).sum() > 0.6 * area((0, 0, sheet.width, sheet.height))
+    return page.garbled or page.hidden or (sparse and (covered or len(marks.curves) > 200))
+
+
+def scanned_page(picture: Pixels, size: tuple[float, float], first: bool, thumbnail: int) -> Page:
+    """The page that a picture shows, made upright. `size` is the picture's, in any unit."""
+    return _seen(picture, size, first, thumbnail, *_sheet_in(picture))
+
+
+def photographed_page(picture: Pixels, size: tuple[float, float], thumbnail: int) -> Page | None:
+    """The same, for a picture that may be of anything: `None` unless it is of a page."""
+    pose, sheet = _sheet_in(picture)
+    return _seen(picture, size, True, thumbnail, pose, sheet) if scan.is_page(sheet) else None
+
+
+def _sheet_in(picture: Pixels) -> tuple[Pose, Sheet]:
+    if outline := outline_of(picture):
+        pose, ink = pose_of(picture, outline)
+        if scan.is_page(sheet := scan.sheet_of(ink)):
+            return pose, sheet
+    pose, ink = pose_of(picture)
+    sheet = scan.sheet_of(ink)
+    if pose.corners and sum(line.ems for line in sheet.lines if line.ems > 6) < 30:
+        return Pose(), scan.sheet_of(Ink.of(picture))  # Without text, nothing says which way is up.
+    return pose, sheet
+
+
+def _seen(
+    picture: Pixels,
+    size: tuple[float, float],
+    first: bool,
+    thumbnail: int,
+    pose: Pose,
+    sheet: Sheet,
+) -> Page:
+    upright = straightened(picture, pose.corners)
+    height, width = (side * max(size) / max(picture.shape[:2]) for side in upright.shape[:2])
+    small = resized(upright, min(1, thumbnail / max(upright.shape[:2])))
+    size = (width, height) if pose.corners else size
+    return Page(components_of(sheet, first), size, small, True, pose)
+
+
+def components_of(sheet: Sheet, first: bool) -> list[Component]:
+    """The labelled blocks of a page as displayed, in reading order."""
+    blocks = blocks_of(sheet)
+    labels = shipped().label(blocks, first)
+    boxes = turned(stacked(block.box for block in blocks), sheet.turns, 1, 1).round(4).tolist()
+    return [
+        Component(blocks[at]._replace(box=tuple(boxes[at])), labels[at], column)
+        for at, column in reading_order(blocks, [label and label[0] for label in labels])
+    ]

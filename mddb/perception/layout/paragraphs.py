@@ -1,0 +1,224 @@
+"""From lines to paragraphs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median
+
+import numpy as np
+
+from mddb.perception.layout import cues
+from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, shared, stacked
+from mddb.perception.layout.lines import merged
+from mddb.perception.layout.sheet import Line
+
+Paragraph = list[Line]
+
+PROSE = 15
+"""The least width of a column of running text, in multiples of its font size."""
+
+
+def paragraphs_of(lines: Sequence[Line], rules: Boxes) -> list[Paragraph]:
+    """Chain each line to the one above it, while style and spacing stay the same."""
+    lines = sorted(lines, key=lambda line: (line.y1, line.x0))
+    above = _lines_above(lines, rules)
+    gaps = defaultdict(list)
+    for line, upper in zip(lines, above, strict=True):
+        if upper >= 0 and lines[upper].ems > PROSE and _alike(lines[upper], line):
+            gaps[round(line.size)].append((line.y1 - lines[upper].y1) / line.size)
+    leading = {
+        size: sorted(each)[len(each) // 3] if len(each) > 2 else min(*each, 1.4)
+        for size, each in gaps.items()
+    }
+    paragraphs: list[Paragraph] = []
+    ending: dict[int, Paragraph] = {}
+    for at, (line, upper) in enumerate(zip(lines, above, strict=True)):
+        if upper in ending and _continues(ending[upper], line, leading.get(round(line.size), 1.3)):
+            ending[at] = ending.pop(upper)
+            ending[at].append(line)
+        else:
+            ending[at] = [line]
+            paragraphs.append(ending[at])
+    return paragraphs
+
+
+def _lines_above(lines: Sequence[Line], rules: Boxes) -> list[int]:
+    """For lines sorted from the top, the nearest one over each with no rule between, or -1."""
+    x0, _, x1, y1 = stacked(line.box for line in lines).T
+    level = rules[rules[:, 2] - rules[:, 0] > 30]
+    found = []
+    for line in lines:
+        first, last = y1.searchsorted((line.y1 - 2.6 * line.size, line.y1 - 0.55 * line.size))
+        over = np.flatnonzero((x0[first:last] < line.x1) & (x1[first:last] > line.x0)) + first
+        at = int(over[y1[over] > y1[over[-1]] - 1][0]) if len(over) else -1
+        if at >= 0 and len(level):
+            upper = lines[at]
+            parted = (level[:, 1] > upper.y1) & (level[:, 1] < line.y0 + 1)
+            if (parted & (level[:, 0] < line.x0 + 2) & (level[:, 2] > upper.x1 + 2)).any():
+                at = -1
+        found.append(at)
+    return found
+
+
+def _alike(a: Line, b: Line) -> bool:
+    return abs(a.size - b.size) <= (0.07 if a.text else 0.2) * max(a.size, b.size)
+
+
+def _continues(paragraph: Paragraph, line: Line, leading: float) -> bool:
+    last, size = paragraph[-1], line.size
+    pitch = (line.y1 - last.y1) / size
+    if not _alike(last, line) or pitch > max(leading, 1.1) * 1.15 + 0.1:
+        return False
+    right = max(line.x1, *(each.x1 for each in paragraph[-4:]))
+    centred = abs(last.x0 + last.x1 - line.x0 - line.x1) < size and abs(last.x0 - line.x0) > size
+    short = right - last.x1 > 2 * size and not centred
+    ended = short or last.text.endswith((".", ":", "?", "!", ";", "。"))
+    restyled = abs(last.bold - line.bold) > 0.7 or abs(last.colored - line.colored) > 0.9
+    if restyled and (ended or not line.text[:1].islower()):
+        return False
+    if short and abs(last.italic - line.italic) > 0.9 and not line.text[:1].islower():
+        return False
+    if cues.BULLET.match(line.text) or cues.SOURCE.match(line.text):
+        return False
+    if cues.opens_item(line.text) and (ended or cues.opens_item(paragraph[0].text)):
+        return False
+    if short and cues.opens_caption(line.text):
+        return False
+    shift = (line.x0 - last.x0) / size
+    if centred:
+        return len(paragraph) < 2 or abs(paragraph[-2].x0 - last.x0) > 0.2 * size
+    if len(paragraph) > 1 and abs(shift) > 0.7:
+        return not ended and abs(shift) < 6 and line.text[:1].islower()
+    if len(paragraph) == 1 and (abs(shift) > 7 or (shift > 0.7 and right - last.x1 > 6 * size)):
+        return False
+    # A line that stops far short of the margin, where the next word would have fitted.
+    return not (line.ems > PROSE and right - last.x1 > max(9 * size, 0.35 * (right - last.x0)))
+
+
+def is_prose(paragraph: Paragraph) -> bool:
+    """Whether it is running text, which no table or figure should take in."""
+    if len(paragraph) == 1:
+        return paragraph[0].ems > 2 * PROSE
+    width = median(line.ems for line in paragraph[:-1])
+    return width > (PROSE if len(paragraph) > 2 else 1.3 * PROSE)
+
+
+def is_flowing(paragraph: Paragraph) -> bool:
+    """The same for a narrow column, whose sentences run on from line to line."""
+    carried = sum(line.text[:1].islower() and line.ems > 4 for line in paragraph)
+    return is_prose(paragraph) or carried > max(3, 0.6 * len(paragraph))
+
+
+def gathered(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    """Join what belongs together: overlapping pieces, the parts of a formula, a list's items."""
+    return _lists(_formulas(_captions(_unbroken(paragraphs))))
+
+
+def _unbroken(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    """Loosely justified lines fall into pieces, which lie within their paragraph's box."""
+    order = sorted(paragraphs, key=lambda each: -sum(line.x1 - line.x0 for line in each))
+    kept: list[Paragraph] = []
+    boxes = np.empty((len(order), 4))
+    for paragraph in order:
+        x0, y0, x1, y1 = box = hull(line.box for line in paragraph)
+        others = boxes[: len(kept)]
+        across = np.minimum(others[:, 2], x1) - np.maximum(others[:, 0], x0)
+        down = np.minimum(others[:, 3], y1) - np.maximum(others[:, 1], y0)
+        size = paragraph[0].size
+        for at in np.flatnonzero((across > 0.7 * (x1 - x0)) & (down > 0.6 * size))[:1].tolist():
+            kept[at] += paragraph
+            boxes[at] = hull([box, boxes[at]])
+            break
+        else:
+            boxes[len(kept)] = box
+            kept.append(list(paragraph))
+    return kept
+
+
+def _captions(paragraphs: list[Paragraph]) -> list[Paragraph]:
+    """A bare "Table 2" takes the title that stands beside it or under it."""
+    for label in [each for each in paragraphs if len(each) == 1]:
+        name = label[0]
+        if not cues.CAPTION.fullmatch(name.text):
+            continue
+        boxes = stacked(hull(line.box for line in each) for each in paragraphs)
+        reach = name.x0, name.y0, name.x1 + 4 * name.size, name.y1 + 1.2 * name.size
+        for at in np.flatnonzero(shared(boxes, reach) > 0).tolist():
+            title = paragraphs[at]
+            if len(title) < 6 and not cues.CAPTION.match(title[0].text):
+                title.insert(
+                    0, name._replace(y0=min(name.y0, title[0].y0), y1=min(name.y1, title[0].y1))
+                )
+                paragraphs = [each for each in paragraphs if each is not label]
+                break
+    return paragraphs
+
+
+def is_mathematical(line: Line) -> bool:
+    if line.math > 0.3 or cues.EQUATION_NUMBER.match(line.text):
+        return True
+    words = sum(len(word) for word in line.text.split() if len(word) > 3 and word.isalpha())
+    return words < 0.4 * len(line.text) and bool(cues.OPERATOR.search(line.text))
+
+
+def _formulas(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    kept, parts, sure = [], [], []
+    for paragraph in paragraphs:
+        whole = merged(paragraph)
+        maths = is_mathematical(whole) and not cues.BULLET.match(whole.text)
+        if maths or 0 < len(whole.text) <= 4 * len(paragraph):
+            parts.append(paragraph)
+            sure.append(maths)
+        else:
+            kept.append(paragraph)
+    reaches = [
+        grown(hull(line.box for line in part), 1.2 * part[0].size, 0.1 * part[0].size)
+        for part in parts
+    ]
+    formulas: list[Paragraph] = []
+    for group in sorted(clusters(stacked(reaches), 0), key=lambda group: reaches[group[0]][0]):
+        if not any(sure[at] for at in group):
+            kept += [parts[at] for at in group]
+            continue
+        lines = [line for at in group for line in parts[at]]
+        beside = [
+            formula
+            for formula in formulas
+            if cues.EQUATION_NUMBER.match(lines[0].text)
+            and any(each.y0 < lines[0].y1 and each.y1 > lines[0].y0 for each in formula)
+        ]
+        if beside:
+            beside[-1] += lines
+        else:
+            formulas.append(lines)
+    return kept + formulas
+
+
+def _lists(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    kept: list[Paragraph] = []
+    lists: list[Paragraph] = []
+    for paragraph in sorted(paragraphs, key=lambda each: each[0].y0):
+        first = paragraph[0]
+        if not cues.opens_item(first.text) or (first.bold > 0.9 and len(paragraph) < 3):
+            kept.append(paragraph)
+            continue
+        for items in reversed(lists):
+            near = -first.size < first.y0 - items[-1].y1 < 1.3 * first.size
+            if near and _alike(items[0], first) and abs(items[0].x0 - first.x0) < 4 * first.size:
+                items += paragraph
+                break
+        else:
+            lists.append(list(paragraph))
+    return kept + lists
+
+
+def rows_of(lines: Sequence[Line]) -> list[list[Line]]:
+    """The lines by row from the top, and in each row from the left."""
+    rows: list[list[Line]] = []
+    for line in sorted(lines, key=lambda line: line.y0 + line.y1):
+        if rows and line.y0 + line.y1 - rows[-1][0].y0 - rows[-1][0].y1 < line.size:
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    return [sorted(row) for row in rows]

@@ -1,0 +1,105 @@
+"""Cutting a sheet into blocks of text, lines, pictures and graphics."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from mddb.model.document import Box
+from mddb.perception.layout import tables
+from mddb.perception.layout.figures import captioned, figures_of, insets_of
+from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, stacked, within
+from mddb.perception.layout.lines import merged
+from mddb.perception.layout.paragraphs import gathered, paragraphs_of, rows_of
+from mddb.perception.layout.sheet import Block, Content, Line, Sheet
+
+_BROKEN_WORD = re.compile(r"(?<=[^\W\d_])[-\xad]\n(?=[a-zß-öø-ÿа-я])")
+_UNSPACED = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n(?=[\u3000-\u9fff])")
+
+
+def blocks_of(sheet: Sheet) -> list[Block]:
+    """The blocks of a sheet, in no order. Every line of text is in exactly one."""
+    rest = _Rest(sheet)
+    for box, content in figures_of(sheet, rest.paragraphs()):
+        rest.take(box, content)
+    for box in tables.drawn(rest.paragraphs(), rest.rules, rest.panels):
+        rest.take(box, "text")
+    for box in captioned(rest.paragraphs(), rest.rules, rest.panels):
+        rest.take(box, "graphic")
+    for box in tables.aligned(rest.paragraphs()):
+        rest.take(box, "text")
+    texts = [*gathered(rest.paragraphs()), *([line] for line in rest.sideways)]
+    blocks = rest.blocks + [_block(hull(e.box for e in each), "text", each) for each in texts]
+    taken = stacked(block.box for block in blocks)
+    blocks += [Block(box, "picture") for box in insets_of(sheet, taken)]
+    blocks += [Block(box, "line") for box in _separators(rest.rules, blocks)]
+    scale = np.array([sheet.width, sheet.height] * 2)
+    boxes = (stacked(block.box for block in blocks) / scale).clip(0, 1).round(4).tolist()
+    return [block._replace(box=tuple(box)) for block, box in zip(blocks, boxes, strict=True)]
+
+
+class _Rest:
+    """What figures and tables have not yet taken."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.lines, self.sideways = sheet.lines, sheet.sideways
+        self.rules, self.panels = sheet.marks.rules, sheet.marks.panels
+        self.blocks: list[Block] = []
+        self._paragraphs: list[list[Line]] | None = None
+
+    def paragraphs(self) -> list[list[Line]]:
+        if self._paragraphs is None:
+            self._paragraphs = paragraphs_of(self.lines, self.rules)
+        return self._paragraphs
+
+    def take(self, box: Box, content: Content) -> None:
+        self.lines, taken = _parted(self.lines, box)
+        if content == "text" and not taken:
+            return
+        self.sideways, turned = _parted(self.sideways, box)
+        self.rules = self.rules[~within(self.rules, grown(box, 3, 3))]
+        self.panels = self.panels[~within(self.panels, grown(box, 3, 3))]
+        block = _block(box, content, taken + turned, "\n")
+        self.blocks.append(block._replace(cells=len(taken)) if content == "text" else block)
+        if taken:
+            self._paragraphs = None
+
+
+def _parted(lines: list[Line], box: Box) -> tuple[list[Line], list[Line]]:
+    inside = within(stacked(line.box for line in lines), box)
+    outside = [lines[at] for at in np.flatnonzero(~inside)]
+    return outside, [lines[at] for at in np.flatnonzero(inside)]
+
+
+def _block(box: Box, content: Content, lines: Sequence[Line], row_end: str = " ") -> Block:
+    if not lines:
+        return Block(box, content)
+    rows, whole = rows_of(lines), merged(lines)
+    indent = (rows[0][0].x0 - rows[-1][0].x0) / whole.size
+    text = joined((" ".join(line.text for line in row) for row in rows), row_end)
+    looks = [round(share, 2) for share in whole[6:]]
+    return Block(box, content, text, whole.size, len(rows), 0, *looks, round(indent, 1))
+
+
+def joined(rows: Iterable[str], row_end: str = " ") -> str:
+    """Rows of text as one string. In running text, words broken at a line's end are mended."""
+    text = "\n".join(row.strip() for row in rows if row.strip())
+    if row_end == " ":
+        text = _UNSPACED.sub("", _BROKEN_WORD.sub("", text)).replace("\xad\n", "-")
+    return re.sub(r"\xad(?!\w)", "-", text).replace("\xad", "").replace("\n", row_end)
+
+
+def _separators(rules: Boxes, blocks: Sequence[Block]) -> list[Box]:
+    """The long rules that stand free, unlike underlines and fraction bars."""
+    found = []
+    taken = stacked(grown(block.box, 3, 1.5) for block in blocks)
+    for axis in 0, 1:
+        long = rules[rules[:, axis + 2] - rules[:, axis] > 60]
+        for group in clusters(long, 1):
+            box = hull(long[group])
+            holds = (taken[:, :2] <= box[:2]).all(axis=1) & (taken[:, 2:] >= box[2:]).all(axis=1)
+            if box[3 - axis] - box[1 - axis] < 8 and not holds.any():
+                found.append(box)
+    return found

@@ -1,0 +1,141 @@
+"""A page's components as the units, mappings and tree of a document, and back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from mddb.model import document as model
+from mddb.model.document import Document, Element, Members, Object, Relation, Segment, Tree, Unit
+from mddb.perception.layout.geometry import stacked, turned
+from mddb.perception.layout.page import Component
+from mddb.perception.layout.sheet import Block, sheet_scale
+
+_MEASURES = ("lines", "cells", "bold", "italic", "math", "colored", "indent")
+
+
+class StoredPage(NamedTuple):
+    """A page of a stored document. Its components are keyed by the id that they have in both of
+    their units, and are in reading order.
+    """
+
+    segment: Segment
+    components: dict[str, Component]
+
+    @property
+    def first(self) -> bool:
+        return self.segment.page == 1
+
+    def upright(self) -> list[Block]:
+        """The blocks as they were when labelled, with their text upright."""
+        blocks = [each.block for each in self.components.values()]
+        turns = (self.segment.properties or {}).get("text_rotation", 0) // 90
+        boxes = turned(stacked(block.box for block in blocks), -turns, 1, 1).round(4).tolist()
+        return [block._replace(box=tuple(box)) for block, box in zip(blocks, boxes, strict=True)]
+
+
+def blocks_unit(segment: str) -> str:
+    return f"{segment}/blocks"
+
+
+def labels_unit(segment: str) -> str:
+    return f"{segment}/labels"
+
+
+def layers_of(
+    segment: Segment, components: Sequence[Component]
+) -> tuple[list[Unit], list[model.Mapping]]:
+    """The structural unit of a page's blocks, and the semantic unit of their labels."""
+    blocks, labels, scale = [], [], _scale(segment)
+    for number, (block, label, column) in enumerate(components, 1):
+        properties = {
+            "content": block.content,
+            "column": column,
+            "font_size": round(block.size / scale, 2),
+            **{name: getattr(block, name) for name in _MEASURES},
+        }
+        known = {name: value for name, value in properties.items() if value}
+        blocks.append(Object(f"b{number}", "Block", box=block.box, properties=known))
+        if label:
+            text = block.text or None
+            labels.append(Object(f"b{number}", label[0], text=text, confidence=label[1]))
+    order = tuple(Relation("next", (a.id,), (b.id,)) for a, b in pairwise(labels))
+    below = Unit(blocks_unit(segment.id), "structural", segment.id, tuple(blocks))
+    above = Unit(labels_unit(segment.id), "semantic", segment.id, tuple(labels), order)
+    mappings = [
+        model.Mapping(Members(below.id, (each.id,)), Members(above.id, (each.id,)))
+        for each in labels
+    ]
+    return [unit for unit in (below, above) if unit.objects], mappings
+
+
+def pages_of(document: Document) -> Iterator[StoredPage]:
+    """The pages of a document, with the labels and text that they have now."""
+    units = {unit.id: unit.objects for unit in document.units}
+    for segment in document.segments:
+        if segment.page is None:
+            continue
+        labels = {each.id: each for each in units.get(labels_unit(segment.id), ())}
+        components = {
+            each.id: _component(each.box, each.properties, labels.get(each.id), _scale(segment))
+            for each in units.get(blocks_unit(segment.id), ())
+            if each.box and each.properties and "content" in each.properties
+        }
+        yield StoredPage(segment, components)
+
+
+def _component(
+    box: model.Box, known: Mapping[str, Any], label: Object | None, scale: float
+) -> Component:
+    measures = {name: known[name] for name in _MEASURES if name in known}
+    text = (label and label.text) or ""
+    block = Block(box, known["content"], text, known.get("font_size", 0) * scale, **measures)
+    found = label and (label.type, 1.0 if label.confidence is None else label.confidence)
+    return Component(block, found, known.get("column", 0))
+
+
+def _scale(segment: Segment) -> float:
+    size = segment.properties or {}
+    return sheet_scale(size.get("width") or 595, size.get("height") or 842)
+
+
+def with_labels(document: Document, changes: Mapping[tuple[str, str], dict[str, Any]]) -> Document:
+    """The document with new fields for some labels, keyed by segment and id, and a new tree."""
+    keyed = {(labels_unit(segment), name): fields for (segment, name), fields in changes.items()}
+    units = tuple(
+        replace(
+            unit,
+            objects=tuple(replace(e, **keyed.get((unit.id, e.id), {})) for e in unit.objects),
+        )
+        for unit in document.units
+    )
+    return with_tree(replace(document, units=units))
+
+
+def with_tree(document: Document) -> Document:
+    """The document with the layout tree that its labels now give. Call it after changing one."""
+    return replace(document, tree=_tree(document))
+
+
+def _tree(document: Document) -> Tree:
+    tree = [Element("document")]
+    for segment, components in pages_of(document):
+        page = parent = len(tree)
+        tree.append(Element("page", 0, attributes={"number": str(segment.page)}))
+        current = 0
+        for block, label, column in components.values():
+            if not label:
+                continue
+            if column != current:
+                current, parent = column, len(tree) if column else page
+                tree += [Element("column", page)] if column else []
+            tree.append(Element(_tag(label[0]), parent, block.text))
+    return tuple(tree)
+
+
+def _tag(label: str) -> str:
+    return re.sub(r"(?<=[a-z\d])(?=[A-Z])|[ -]+", "_", label).lower()
