@@ -109,7 +109,7 @@ def lit(rng: Generator, height: Field) -> Field:
 
 def lined(rng: Generator) -> Field:
     u, v = axes(rng)
-    period, style = between(rng, 6, 48), rng.random()
+    period, style = between(rng, 6, 42), rng.random()
     if style < 0.45:  # A hide: stripes that fan out, bend, swell and fork.
         period = between(rng, 6, 30)
         u = u * (1 + v / N * rng.uniform(-0.8, 0.8)) + np.abs(v + rng.uniform(-80, 80)) * (
@@ -127,7 +127,7 @@ def lined(rng: Generator) -> Field:
         field = bands(u, period, rng.uniform(0.25, 0.7))
         return field + fractal(rng, 8, 0.9) * rng.uniform(0, 0.12)
     if style < 0.6:  # Bands of any widths and levels.
-        edges = np.cumsum(rng.uniform(0.15, 1, 400) * min(period, 30)) - 130
+        edges = np.cumsum(rng.uniform(0.15, 1, 400) * min(period, 26)) - 130
         levels = rng.random(401) * 0.7 + np.arange(401) % 2 * 0.3
         return blur(levels[np.searchsorted(edges, u)], 0.6)
     if style < 0.68:
@@ -203,7 +203,7 @@ def cracked(rng: Generator) -> Field:
 
 def netlike(rng: Generator) -> Field:
     (u, v), gap, style = axes(rng), between(rng, 5, 34), rng.random()
-    duty = max(rng.uniform(0.05, 0.3), 1 / gap)
+    duty = max(between(rng, 0.03, 0.3), 1 / gap)
     canvas = np.zeros((N, N), np.uint8)
     if style < 0.25:  # A web.
         centre = rng.uniform(20, N - 20, 2)
@@ -230,7 +230,7 @@ def netlike(rng: Generator) -> Field:
         slant = rng.choice([0, rng.uniform(-0.6, 0.6)])
         across = (v + slant * u) * rng.uniform(0.75, 1.3)
         field = np.maximum(bands(u, gap, duty), bands(across, gap, duty))
-    field = field + fractal(rng, 40, 0.7) * rng.uniform(0, 0.15) * (1 - field)
+    field = field + fractal(rng, 40, 0.7) * max(0, rng.uniform(-0.07, 0.15)) * (1 - field)
     return np.asarray(field if rng.random() < 0.5 else 1 - field)
 
 
@@ -311,7 +311,9 @@ def disordered(rng: Generator) -> Field:
 
 def uniform(rng: Generator) -> Field:
     grain = noise(rng, between(rng, 1, 2)) * between(rng, 0.002, 0.04)
-    return 0.5 + grain + fractal(rng, 90, 0.5) * between(rng, 0.002, 0.035)
+    shading = fractal(rng, 90, 0.5) * between(rng, 0.002, 0.04)
+    shading = shading + (axes(rng)[0] / N) ** rng.integers(1, 3) * rng.uniform(-0.3, 0.3)
+    return np.asarray(0.5 + grain * (rng.random() < 0.6) + shading * (rng.random() < 0.75))
 
 
 def none(rng: Generator) -> Field:
@@ -320,25 +322,42 @@ def none(rng: Generator) -> Field:
         (u, v), period = axes(rng), between(rng, 16, 80)
         return np.asarray(np.abs(bands(u, period, 0.5) - bands(v, period, 0.5)))
     canvas = np.full((N, N), rng.integers(256), np.uint8)
-    boxy, tilt = rng.choice([0, 0.5, 1]), rng.normal(0, 8)
-    large = [between(rng, 40, 150) for _ in range(rng.integers(2, 8))]
-    for size in large + [between(rng, 5, 40) for _ in range(int(between(rng, 1, 30)))]:
-        centre, sides = tuple(rng.uniform(15, N - 15, 2)), (size * 1.3, size * between(rng, 0.1, 1))
+    boxy, tilt, rimmed = rng.choice([0, 0.5, 1]), rng.normal(0, 8), rng.choice([0, 0.4, 0.9])
+    large = [between(rng, 40, 180) for _ in range(rng.integers(2, 8))]
+    for size in large + [between(rng, 4, 40) for _ in range(int(between(rng, 0.5, 40)))]:
+        x, y = rng.uniform(15, N - 15, 2)
+        sides = size * 1.3, size * between(rng, 0.1, 1)
         if rng.random() < boxy:
-            corners = cv2.boxPoints((centre, sides, tilt + rng.choice([0, 0, 90]))).astype(np.int32)
-            cv2.fillConvexPoly(canvas, corners, rng.uniform(0, 255), cv2.LINE_AA)
+            corners = cv2.boxPoints(((x, y), sides, tilt + rng.choice([0, 0, 90]))).astype(np.int32)
         else:
-            shape = centre, sides, rng.uniform(0, 180)
-            cv2.ellipse(canvas, shape, rng.uniform(0, 255), -1, cv2.LINE_AA)
-    for _ in range(rng.choice([0, 2, 5, 9])):  # Rims, legs and seams.
+            radii, angle = (int(sides[0] / 2), int(sides[1] / 2)), int(rng.integers(180))
+            corners = np.array(
+                cv2.ellipse2Poly((int(x), int(y)), radii, angle, 0, 360, 15), np.int32
+            )
+        if rng.random() > rimmed / 2:
+            cv2.fillConvexPoly(canvas, corners, rng.uniform(0, 255), cv2.LINE_AA)
+        if rng.random() < rimmed:
+            stroke(canvas, np.vstack([corners, corners[:1]]), rng.uniform(0, 255), 1)
+    if rng.random() < 0.25:  # A vehicle's few windows.
+        (x, y), (width, height) = rng.integers(10, 70, 2), rng.integers(18, 50, 2)
+        level = rng.integers(256)
+        for column in range(rng.integers(2, 5)):
+            canvas[y : y + height, x + column * (width + 6) :][:, :width] = level
+    for _ in range(rng.choice([0, 0, 2, 5, 9])):  # Rims, legs and seams.
         angle = np.radians(tilt + rng.choice([0, 90, rng.uniform(0, 180)]))
         turns = angle + np.linspace(-1, 1, 8) * rng.normal(0, 0.5) * (1 - boxy)
         path = np.cumsum(np.stack([np.cos(turns), np.sin(turns)], 1) * rng.uniform(4, 20), 0)
         path += rng.uniform(10, N - 10, 2) - path[4]
         stroke(canvas, path, rng.uniform(0, 255), int(between(rng, 1, 8)))
     field = warped(
-        rng, blur(canvas / 255, between(rng, 0.3, 2)), 20, rng.uniform(0, 5) * (1 - boxy)
+        rng, blur(canvas / 255, max(0.3, between(rng, 0.1, 2))), 20, rng.uniform(0, 5) * (1 - boxy)
     )
+    if rng.random() < 0.25:  # Something long, whose edges and highlights all run one way.
+        along = np.cumsum(rng.normal(0, 0.012, N) + rng.normal(0, 0.4, N) * (rng.random(N) < 0.02))
+        edges = turned(rng, blur(np.tile(along - along.mean(), (N, 1)), between(rng, 0.5, 4)))
+        field = 0.5 + (field - 0.5) * rng.uniform(0.05, 0.6) + edges
+    if rng.random() < 0.12:
+        return field
     folds = lit(rng, np.abs(fractal(rng, 60, 0.35))) - 0.5
     return field + folds * rng.uniform(0, 0.5) + fractal(rng, 50, 0.7) * rng.uniform(0, 0.08)
 
@@ -355,7 +374,8 @@ PATTERNS: dict[str, Callable[[Generator], Field]] = {
 def sample(kind: str, seed: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
     """A picture of one of `KINDS` and its mask. The same seed gives the same picture."""
     rng = np.random.default_rng([KINDS.index(kind), seed])
-    field = warped(rng, PATTERNS[kind](rng), 70, between(rng, 0.2, 6))
+    photo = rng.random() < 0.85  # The others are drawings: flat, evenly lit and free of noise.
+    field = warped(rng, PATTERNS[kind](rng), 70, between(rng, 0.2, 6) * photo)
     if kind != "uniform" and rng.random() < 0.5:  # Another exposure.
         field = np.clip(field, 0.001, None) ** between(rng, 0.6, 2)
     if rng.random() < 0.3:  # Seen at a slant.
@@ -365,10 +385,14 @@ def sample(kind: str, seed: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
     if rng.random() < 0.6:  # An object: its mask takes in some background, and it has other parts.
         outline = np.hypot(X - N / 2, Y - N / 2) / (N / 2) + fractal(rng, 50, 0.35) * 0.17
         mask = outline < max(rng.uniform(0.85, 1.2), np.quantile(outline, 0.4))
-        if kind != "uniform":
+        if kind == "uniform":
+            rim = outline > np.quantile(outline[mask], rng.uniform(0.92, 1))
+        else:
             rim = outline + noise(rng, 30) * 0.12 > np.quantile(outline[mask], rng.uniform(0.62, 1))
     behind = rng.uniform(0, 1) + fractal(rng, 40, 0.7) * rng.uniform(0, 0.2)
-    if kind != "uniform" and rng.random() < 0.4:  # Reflections, dirt and the form beneath.
+    if (
+        photo and kind != "uniform" and rng.random() < 0.4
+    ):  # Reflections, dirt and the form beneath.
         field = field + (none(rng) - 0.5) * field.std() * rng.uniform(0.5, 3.5)
     field = np.where(rim | ~mask, behind, field)
 
@@ -376,7 +400,8 @@ def sample(kind: str, seed: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
     tints = rng.normal(0, rng.uniform(0, 0.15), (2, 3))
     dark = (rng.uniform(0, 1 - contrast) + tints[0]).astype(np.float32)
     span = (contrast + tints[1] * contrast).astype(np.float32)
-    shade = 1 + fractal(rng, 110, 0.35) * rng.uniform(0, 0.06 if kind == "uniform" else 0.22)
+    unevenness = rng.uniform(0, 0.06 if kind == "uniform" else 0.22)
+    shade = 1 + fractal(rng, 110, 0.35) * unevenness * photo
     picture = ((dark + span * field[..., None]) * shade[..., None]).astype(np.float32)
 
     keep = int(N * rng.choice([1, rng.uniform(0.5, 1)]))
@@ -385,11 +410,13 @@ def sample(kind: str, seed: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
     size = round(keep * scale), round(N * scale)
     picture = blur(picture, between(rng, 0.3, 1))[window]
     picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-    picture = picture + rng.standard_normal((*picture.shape[:2], 1), np.float32) * between(
-        rng, 0.001, 0.015
-    )
+    picture = (
+        picture + (picture - blur(picture, 1)) * rng.choice([0, 0.5, 1.2]) * photo
+    )  # Sharpened.
+    grain = rng.standard_normal((*picture.shape[:2], 1), np.float32) * between(rng, 0.001, 0.015)
+    picture = picture + grain * photo
     pixels = (np.clip(picture, 0, 1) * 255).astype(np.uint8)
-    if rng.random() < 0.8:
+    if photo and rng.random() < 0.9:
         jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 98))])
         pixels = np.asarray(cv2.imdecode(jpeg[1], cv2.IMREAD_COLOR), np.uint8)
     return pixels, cv2.resize(mask[window].astype(np.uint8), size) > 0

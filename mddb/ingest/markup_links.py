@@ -132,15 +132,11 @@ class Site:
         """The page's own stamp, and the state of each file that it asked for."""
         return f"{own_stamp(own)}\n{json.dumps(self._marks)}" if self._marks else own_stamp(own)
 
-    def restamp(self, own: str, stored: str) -> str:
-        """The stamp that the files of a `stored` stamp give now.
-
-        A file that was let in once stays in, though the page is now ingested with fewer folders.
-        """
-        for name, old in json.loads(stored.partition("\n")[2] or "{}").items():
+    def recheck(self, marks: dict[str, str]) -> None:
+        """A file that was let in once stays in, though the page now comes with fewer folders."""
+        for name, old in marks.items():
             same = old != OUTSIDE and _state(path_of(self._page, name)) == old
             self._marks[name] = old if same else self._mark(name)
-        return self.stamp(own)
 
     def _mark(self, name: str) -> str:
         path = path_of(self._page, name)
@@ -156,6 +152,15 @@ class Site:
     def _roots(self) -> tuple[str, ...]:
         folders = (str(self._page.parent), *self._folders)
         return tuple(os.path.join(os.path.realpath(each), "") for each in folders)  # noqa: PTH118
+
+
+def restamped(page: str, own: str, stored: str, folders: Sequence[str]) -> str:
+    """A file's `own` stamp, with the present state of the files that its `stored` one lists."""
+    if not (marks := stored.partition("\n")[2]):
+        return own
+    site = Site(Path(page), folders)
+    site.recheck(json.loads(marks))
+    return site.stamp(own)
 
 
 def own_stamp(stamp: str) -> str:

@@ -15,7 +15,6 @@ from mddb.errors import MediaError
 from mddb.ingest.markup_links import (
     DATA,
     Reference,
-    Site,
     Unreadable,
     base_of,
     data_name,
@@ -54,10 +53,10 @@ class Media:
     def accepts(self, step: Step, document: Document) -> bool:
         return step.accepts(document) or bool(_suited(step, document))
 
-    def run(self, step: Step, source: FileSource, document: Document, site: Site) -> Document:
+    def run(self, step: Step, source: FileSource, document: Document) -> Document:
         if step.name == StructureStep.name:
             document = self._on_file(step, source, document)
-            return _Embedder(self, step, source, site).run(document) if document.tree else document
+            return _Embedder(self, step, source).run(document) if document.tree else document
         if document.kind != MARKUP:
             return self._on_file(step, source, document)
         media, addresses = split(document), _data_addresses(document)
@@ -111,8 +110,13 @@ class Media:
 class _Embedder:
     """Gives a page the structure of each medium that it shows and may read."""
 
-    def __init__(self, media: Media, structure: Step, source: FileSource, site: Site) -> None:
-        self._media, self._structure, self._source, self._site = media, structure, source, site
+    def __init__(self, media: Media, structure: Step, source: FileSource) -> None:
+        self._media, self._structure, self._source, self._site = (
+            media,
+            structure,
+            source,
+            source.site,
+        )
         self._parts: dict[str, Document] = {}
         self._files: dict[str, Object] = {}
         self._left_out: dict[str, list[str]] = defaultdict(list)

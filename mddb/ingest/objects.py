@@ -13,7 +13,7 @@ from mddb.errors import ModelError
 from mddb.ingest.outline import FILE
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
 from mddb.model.steps import Detection, Detector, Source
-from mddb.perception.families import distinct
+from mddb.perception.families import distinct, is_sure
 from mddb.perception.vision_weights import DETR_FLOOR, DETR_VERSION
 
 if TYPE_CHECKING:
@@ -30,7 +30,8 @@ class ObjectsStep:
     """Stores each object as a `Region` with its box or track, mapped to a semantic object.
 
     Objects less sure than `floor` are stored apart as doubtful, and only `PARTIAL` sees them.
-    The default is 0.9 for the built-in detector. All that another one reports is trusted.
+    The default is 0.9 for the built-in detector, which holds animals to 0.98. All
+    that another one reports is trusted.
     """
 
     name = "objects"
@@ -74,7 +75,7 @@ class ObjectsStep:
         times = [sample_times(segment, _EVERY)[0] for segment in segments]
         for picture in source.pictures(times, _LONGEST):
             found = list(dict.fromkeys(_checked(self._detectors[0], picture)))
-            sure = {each for each in distinct(found, self.floor) if each.confidence >= self.floor}
+            sure = {each for each in distinct(found, self.floor) if is_sure(*each[:2], self.floor)}
             yield [
                 Object("?", x.type, confidence=x.confidence, box=x.box, doubtful=x not in sure)
                 for x in found
@@ -100,7 +101,7 @@ class ObjectsStep:
                     "?",
                     kind,
                     confidence=confidence,
-                    doubtful=confidence < self.floor,
+                    doubtful=not is_sure(kind, confidence, self.floor),
                     track=track.rows(),
                     start=track.start,
                     end=track.end,

@@ -112,7 +112,7 @@ def _words(colors: NDArray[np.float64], light: Light, skin: bool) -> NDArray[np.
         ("red", hues(31, 38) & (saturation > 0.25)),
         ("orange", hues(31, 75) & (value > 0.6) & (saturation > 0.145)),
         ("orange", hues(38, 60) & (value > 0.54) & (saturation > 0.245)),
-        ("yellow", hues(75, 106) & (value > 0.46) & (saturation > 0.17)),
+        ("yellow", hues(74, 106) & (value > 0.43) & (saturation > 0.17)),
         ("yellow", hues(75, 90) & (value > 0.66) & (saturation > 0.125)),
         ("yellow", hues(90, 113) & (value > 0.64) & (saturation > 0.075)),
         ("yellow", hues(98, 116) & (value > 0.8)),

@@ -17,7 +17,7 @@ from mddb.model.steps import Detection
 from mddb.model.vocabulary import key
 from mddb.perception import hub
 from mddb.perception.boxes import overlap
-from mddb.perception.families import FAMILIES, SAME_BOX, family
+from mddb.perception.families import FAMILIES, SAME_BOX, family, is_sure
 from mddb.perception.runtime import Network
 from mddb.perception.vision_weights import DETR, DETR_FLOOR, DETR_RECIPE, DETR_VERSION
 
@@ -58,7 +58,7 @@ class Detr:
             guesses += [
                 Detection(name, min(1.0, float(row.sum())), tuple(box.tolist()))
                 for row, box in zip(shares, boxes, strict=True)
-                if row.max() < DETR_FLOOR <= row.sum()
+                if is_sure(name, row.sum(), DETR_FLOOR) and not is_sure(name, row.max(), DETR_FLOOR)
             ]
         kept: list[Detection] = []
         for found in sorted(guesses, key=lambda each: -each.confidence):

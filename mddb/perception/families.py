@@ -25,11 +25,21 @@ def family(kind: str) -> str:
     return _FAMILY.get(kind, kind)
 
 
+def is_sure(kind: str, confidence: float, floor: float) -> bool:
+    """Whether an object clears the floor, which is higher for an animal: 0.98 for 0.9.
+
+    Hair, cloth and blurred faces pass for animals at confidences that real ones exceed.
+    """
+    if family(kind) == "Animal":
+        floor **= 1 / 5
+    return confidence >= floor
+
+
 def distinct(detections: Iterable[Detection], floor: float) -> list[Detection]:
     """One detection for each object: a car is not also a bus, nor a second vehicle."""
 
     def rank(each: Detection) -> tuple[bool, bool, float]:
-        return each.confidence < floor, each.type in FAMILIES, -each.confidence
+        return not is_sure(*each[:2], floor), each.type in FAMILIES, -each.confidence
 
     kept: list[Detection] = []
     for found in sorted(detections, key=rank):

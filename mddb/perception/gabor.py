@@ -30,7 +30,7 @@ ENERGIES = len(FREQUENCIES) * len(ORIENTATIONS)
 
 _GRID = SIDE // 2
 _LONGEST_SHAPE = 2
-_FLOOR = 0.02
+_FLOOR = 0.04
 """A response, in CIELAB units, that is too faint to see. It keeps ratios of noise near 0."""
 _TURNS = np.stack(
     [np.ones(7)] + [f(k * ORIENTATIONS) for k in (2, 4) for f in (np.cos, np.sin)]
@@ -77,6 +77,9 @@ def _prepared(crop: Pixels, mask: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     colors = lab(cv2.resize(crop, (width, height), interpolation=method))
     cover = cv2.resize(mask.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
     inside = cover >= cover.max() / 2
+    core = cv2.erode(inside.view(np.uint8), np.ones((7, 7), np.uint8), borderValue=0) > 0
+    if 2 * core.sum() > inside.sum():  # A mask's rim is often background, and a strong edge.
+        inside = core
 
     # The direction in which the colours vary most shows red and green stripes of one lightness.
     centred = colors[inside] - colors[inside].mean(0)

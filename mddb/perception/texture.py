@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
 LIKELY = 0.5
-SMALLEST_AREA = 32 * 32
-SMALLEST_SIDE = 20
+SMALLEST_AREA = 40 * 40
+SMALLEST_SIDE = 24
 
 
 class Machines(NamedTuple):

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from mddb.model.document import Box, TrackRow
 from mddb.model.steps import Detection
 from mddb.perception.boxes import overlap
-from mddb.perception.families import FAMILIES, SAME_BOX, family
+from mddb.perception.families import FAMILIES, SAME_BOX, family, is_sure
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -30,7 +30,7 @@ _REACH = 2.0
 _PATIENCE = 3.0
 """For how many seconds an object that stays in its place may go unseen."""
 _GLIMPSE = 4
-"""The power that discounts what a long shot shows for less than `_BRIEF` seconds."""
+"""The power that discounts what a shot shows for less than `_BRIEF` seconds."""
 _BRIEF = 0.6
 _STILL = 0.88
 """A box that overlaps the last row of its track by more than this adds no row."""
@@ -75,14 +75,15 @@ class Track:
         kind = max(votes, key=lambda name: (name not in FAMILIES, votes[name]))
         narrow = self._confidence(lambda name: name == kind, samples)
         broad = self._confidence(lambda name: family(name) == family(kind), samples)
-        return (family(kind), broad) if narrow < floor <= broad else (kind, narrow)
+        only_broad = is_sure(kind, broad, floor) and not is_sure(kind, narrow, floor)
+        return (family(kind), broad) if only_broad else (kind, narrow)
 
     def _confidence(self, agrees: Callable[[str], bool], samples: int) -> float:
         # The best sighting alone would let any look-alike through, given a shot long enough.
         ranked = sorted(each.confidence * agrees(each.type) for _, each in self.seen)
-        confidence = statistics.fmean(ranked[len(ranked) // 2 :])
+        confidence = statistics.fmean(ranked[(len(ranked) - 1) // 2 :])
         times = [time for time, each in self.seen if agrees(each.type)]
-        glimpse = samples > 2 and times[-1] - times[0] < _BRIEF
+        glimpse = samples > 1 and times[-1] - times[0] < _BRIEF
         return confidence**_GLIMPSE if glimpse else confidence
 
     def rows(self) -> tuple[TrackRow, ...]:
@@ -133,7 +134,7 @@ def closer_looks(
     position = {time: at for at, time in enumerate(times)}
     weights: defaultdict[int, float] = defaultdict(float)
     for track in link(samples, times[0], times[-1]):
-        if track.verdict(floor, len(times))[1] >= floor:
+        if is_sure(*track.verdict(floor, len(times)), floor):
             for gap in position[track.seen[0][0]] - 1, position[track.seen[-1][0]]:
                 if 0 <= gap < len(times) - 1:
                     weights[gap] += sum(_diagonal(each.box) for _, each in track.seen)

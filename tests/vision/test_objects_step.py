@@ -155,10 +155,11 @@ def test_a_users_detector_is_trusted_and_versioned(analyse, photo):
         ({"Car": 0.99, "Bus": 0.95}, ["Car"]),
         ({"Animal": 0.99, "Horse": 0.6}, ["Animal"]),
         ({"Vehicle": 0.99, "Car": 0.92}, ["Car"]),
+        ({"Dog": 0.95, "Cup": 0.95}, ["Cup"]),
         ({"Person": 0.99, "Bed": 0.95}, ["Person", "Bed"]),
     ],
 )
-def test_one_animal_or_vehicle_counts_once(analyse, photo, guesses, sure):
+def test_an_animal_must_be_surer_and_it_or_a_vehicle_counts_once(analyse, photo, guesses, sure):
     detector = Fixed(*(Detection(kind, chance, BOX) for kind, chance in guesses.items()))
     document = analyse(ObjectsStep(detector, floor=0.9), photo)
     assert [each.type for each in unit(document, "photo/objects")] == sure

@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from mddb.ingest.source import FileSource
     from mddb.model.steps import Pixels, Samples
 
-EMBED_IN = "EmbedIn"
+TEXT = "text"
+"""The id of the unit that holds a page's blocks of text."""
 _HTML_SUFFIXES = (".html", ".htm", ".shtml")
 _XML_SUFFIXES = (".xml", ".xhtml", ".xht", ".svg", ".rss", ".rdf", ".atom", ".smil", ".nxml")
 _START = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<!--.*?-->\s*)?<(?:(\?xml\s)|(?:!doctype\s+)?html\b)", re.I | re.S
 )
-_TEXT = Members(FILE.unit, ("text",))
+_TEXT_FILE = Members(FILE.unit, ("text",))
 _WHOLES = {"table": "Table", "figure": "Figure"}
 
 
@@ -70,7 +71,7 @@ class Markup:
 
 def embedding(page: Document, files: tuple[Object, ...]) -> Document:
     """The page with some more physical objects, embedded in it."""
-    relation = Relation(EMBED_IN, tuple(each.id for each in files), FILE.objects)
+    relation = Relation("EmbedIn", tuple(each.id for each in files), FILE.objects)
     units = (
         replace(each, objects=each.objects + files, relations=(*each.relations, relation))
         if each.id == FILE.unit
@@ -81,9 +82,9 @@ def embedding(page: Document, files: tuple[Object, ...]) -> Document:
 
 
 def _with_text(page: Document, blocks: tuple[Object, ...]) -> Document:
-    page = embedding(page, (Object(_TEXT.objects[0], "TextFile"),))
-    unit = Unit("text", "structural", objects=blocks)
-    mapping = Mapping(_TEXT, Members(unit.id, tuple([each.id for each in blocks])))
+    page = embedding(page, (Object(_TEXT_FILE.objects[0], "TextFile"),))
+    unit = Unit(TEXT, "structural", objects=blocks)
+    mapping = Mapping(_TEXT_FILE, Members(unit.id, tuple([each.id for each in blocks])))
     return replace(page, units=(*page.units, unit), mappings=(*page.mappings, mapping))
 
 

@@ -8,7 +8,7 @@ from mddb.model.builtin import SPEECH
 from mddb.model.document import Document, Tree
 from mddb.model.trees import marked
 
-_MUSICAL = 0.3
+MUSICAL = 0.3
 
 
 def analyze_objects(document: Document) -> Tree:
@@ -23,5 +23,5 @@ def analyze_sound(document: Document) -> Tree:
 def _heard(medium: Shown) -> list[str]:
     """A song is both."""
     speech = any(each.type == SPEECH for each in medium.found)
-    music = ((medium.file and medium.file.properties) or {}).get(MUSIC, 0) >= _MUSICAL
+    music = ((medium.file and medium.file.properties) or {}).get(MUSIC, 0) >= MUSICAL
     return ["speech"] * speech + ["music"] * music

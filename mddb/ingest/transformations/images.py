@@ -49,14 +49,16 @@ def drop_icons(document: Document) -> Tree:
     return removed(document.tree, icons)
 
 
-def like_image(path: object = None, label: object = None, least: object = None) -> Shipped:
+def like_image(
+    path: object = None, label: object = None, least: object = None, *more: object
+) -> Shipped:
     """Labels the elements that show the picture in a file, at any size and in any colours."""
     from mddb.perception.design import ALIKE, Design
     from mddb.perception.photo import Photo
 
     usage = 'like_image("example.png", "label"), with a least likeness up to 1 if you wish'
     name, least = label_of(label, usage), ALIKE if least is None else least
-    if not (isinstance(path, str | Path) and isinstance(least, int | float) and 0 < least <= 1):
+    if more or not (isinstance(path, str) and isinstance(least, int | float) and 0 < least <= 1):
         raise MddbError(f"bad arguments; write {usage}")
     try:
         # The example is treated as the stored pictures were.

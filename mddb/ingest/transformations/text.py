@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import islice
 
 from mddb.errors import MddbError
 from mddb.ingest.markup_tags import INLINE, UNSEEN
+from mddb.ingest.readers.markup import TEXT
 from mddb.ingest.transformations.shipped import Shipped, label_of, version_of
 from mddb.ingest.transformations.shown import shown
 from mddb.ingest.transformations.topics import TOPICS
@@ -123,21 +125,18 @@ def _across_tags(document: Document, own: dict[int, list[str]], phrase: Phrase) 
     """The passages in which tags cut a phrase up, as in `top <b>secret</b>`.
 
     A tree does not say where a child stands in its parent's text, but the page's blocks of text
-    do. A passage is known by having all the words of such a block.
+    do. A block's passage is the shortest that has all its words.
     """
-    lexicon = _Lexicon({"": [phrase]})
-    texts = (each.text for unit in document.units for each in unit.objects if each.text)
-    blocks = [Counter(said) for said in map(tokens, texts) if lexicon.found(said)]
-    if not blocks:
+    lexicon, tree = _Lexicon({"": [phrase]}), document.tree
+    texts = (o.text for unit in document.units if unit.id == TEXT for o in unit.objects if o.text)
+    if not (blocks := Counter(tuple(said) for said in map(tokens, texts) if lexicon.found(said))):
         return []
-    tree = document.tree
-    whole = _passages(tree, {at: said for at, said in own.items() if lexicon.found(said)})
-    return [
-        at
-        for at, said in _passages(tree, own).items()
-        if phrase.tokens[0] in said and at not in whole and _holds_any(Counter(said), blocks)
-    ]
-
-
-def _holds_any(said: Counter[str], blocks: Iterable[Counter[str]]) -> bool:
-    return any(block <= said for block in blocks)
+    own = {at: said for at, said in own.items() if not tree[at].segment}
+    uncut = _passages(tree, {at: said for at, said in own.items() if lexicon.found(said)})
+    passages = sorted(_passages(tree, own).items(), key=lambda x: (len(x[1]), x[0] not in uncut))
+    bags = [(at, Counter(said)) for at, said in passages if phrase.tokens[0] in said]
+    found: list[int] = []
+    for said, count in blocks.items():
+        block = Counter(said)
+        found += islice((at for at, bag in bags if block <= bag), count)
+    return [at for at in found if at not in uncut]

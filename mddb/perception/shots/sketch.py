@@ -12,6 +12,7 @@ Plane = NDArray[np.float32]
 
 WIDTH, HEIGHT = 64, 36
 _BLOCK_WIDTH, _BLOCK_HEIGHT = 8, 6
+_BAR_LEVEL = 19
 _REACH = 2
 """How many pixels a block may move against the picture as a whole."""
 
@@ -38,6 +39,15 @@ def _blocks(planes: Plane) -> Plane:
     return _BLOCKS[0] @ planes @ _BLOCKS[1]
 
 
+def _bar(luma: Plane) -> int:
+    """How many rows at both top and bottom are black bars, with the row that their edge blurs."""
+    if luma[0, luma.shape[1] // 2] > _BAR_LEVEL:
+        return 0
+    lit = luma.max(1) > _BAR_LEVEL
+    size = int((lit | lit[::-1]).argmax())
+    return size + 1 if 0 < size < 0.36 * len(luma) else 0
+
+
 class Sketch:
     """A frame shrunk to 64 by 36 pixels of limited-range Y, U and V."""
 
@@ -59,7 +69,14 @@ class Sketch:
     def detail(self) -> Plane:
         """The edges and textures. That of a blend of two frames is the same blend of theirs."""
         luma = self.luma
-        return luma - _blurred(luma, 2)
+        # The edges of black bars would make all frames alike.
+        bars = [(plane, size) for plane in (luma, luma.T) if (size := _bar(plane))]
+        for plane, size in bars:
+            plane[:size], plane[-size:] = plane[size], plane[-size - 1]
+        luma -= _blurred(luma, 2)
+        for plane, size in bars:
+            plane[:size] = plane[-size:] = 0
+        return luma
 
     @cached_property
     def pattern(self) -> Plane:

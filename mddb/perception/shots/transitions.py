@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,12 +22,12 @@ _FLASH_LEVELS = 10.0
 _NEARBY = 0.2
 """The seconds to either side of a step that show how much movement is usual there."""
 _LEAST_CHANGE = 3.0
-_CUT = 0.38
+_CUT = 0.48
 _PAUSE = 0.2
 """Black for this long ends a shot even if the same view comes back."""
 _HALF_LENGTHS = (0.12, 0.2, 0.32, 0.5, 0.75, 1.1, 1.6)
-_BLEND = 18.4
-_PAN = 14
+_BLEND = 17.5
+_PAN = 22
 """A picture that travels this many pixels of a sketch has been panned away from."""
 
 
@@ -57,8 +57,7 @@ def steady(samples: Sequence[Sample]) -> list[Sample]:
 
 def transitions(samples: Sequence[Sample], clear: Sequence[Sample]) -> list[Transition]:
     """The transitions among `samples`, of which the `clear` ones are `steady`."""
-    fades = list(_fades(samples, clear))
-    found = fades + [each for each in _cuts(samples, clear) if not _in_the_dark(each, fades)]
+    found = [*_fades(samples, clear), *_cuts(samples, clear)]
     return sorted(found + _blends(clear, found))
 
 
@@ -94,6 +93,8 @@ def _fades(samples: Sequence[Sample], clear: Sequence[Sample]) -> Iterator[Trans
 def _ramp(samples: Sequence[Sample], at: int, way: int) -> int:
     """How far from black the light goes on rising, for two seconds at most."""
     dark = best = at
+    if samples[dark].light > 60:  # A cut, and no fade.
+        return dark
     while 0 <= (at := at + way) < len(samples) and abs(samples[at].time - samples[dark].time) < 2:
         seconds = abs(samples[at].time - samples[best].time)
         above = samples[best].light - 16
@@ -101,53 +102,59 @@ def _ramp(samples: Sequence[Sample], at: int, way: int) -> int:
             best = at
         elif seconds > 0.1:
             break
-        # After a cut from black, a rise is no longer a fade.
-        if samples[dark].light > 60:
-            return dark
     return best
-
-
-def _in_the_dark(cut: Transition, fades: Sequence[Transition]) -> bool:
-    """Whether a cut is only a fade's first or last step, where little is left to compare."""
-    return any(
-        fade.first < cut.time <= fade.last and cut.first <= fade.time + _PAUSE for fade in fades
-    ) or any(abs(cut.time - fade.time) < 1e-6 for fade in fades)
 
 
 def _cuts(samples: Sequence[Sample], clear: Sequence[Sample]) -> Iterator[Transition]:
     """Steps that are much more novel than the steps around them."""
-    steps = list(pairwise(clear))
-    times = [other.time for _, other in steps]
-    changes = [other.change_from(one) for one, other in steps]
-    frames = [other.number - one.number for one, other in steps]
-    for at, (one, other) in enumerate(steps):
-        if changes[at] < _LEAST_CHANGE or (other.previous == one.number and not other.follows):
+    times = [each.time for each in clear]
+    dark = [-math.inf, *(each.time for each in samples if each.black), math.inf]
+    for at, (one, other) in enumerate(pairwise(clear)):
+        flash = other.previous != one.number
+        if other.change_from(one) < _LEAST_CHANGE or not (flash or other.follows):
+            continue
+        # Next to black, a fade leaves too little to compare.
+        if dark[bisect_left(dark, one.time - _NEARBY / 2)] <= other.time + _NEARBY / 2:
             continue
         first = min(bisect_left(times, one.time - _NEARBY), max(0, at - 2))
-        last = max(bisect_right(times, other.time + _NEARBY), min(len(steps), at + 3))
-        around = [
-            near
-            for near in range(first, last)
-            if near != at and min(abs(times[near] - each.time) for each in (one, other)) < 0.45
-        ]
-        # Movement over a longer step differs more, though not in proportion.
-        scales = [(frames[at] / frames[near]) ** 0.5 for near in around]
-        usual_change = _usual([changes[n] * scale for n, scale in zip(around, scales, strict=True)])
-        spike = math.log2(changes[at] / (usual_change + 1))
+        last = max(bisect_right(times, other.time + _NEARBY), at + 4)
+        sides = (
+            [each for each in clear[first : at + 1] if one.time - each.time < 2.5 * _NEARBY],
+            [each for each in clear[at + 1 : last] if each.time - other.time < 2.5 * _NEARBY],
+        )
+        frames = other.number - one.number
+        # The steps into and out of a flash are large anyway.
+        usual = _usual(sides, Sample.change_from, frames, 0.5)
+        spike = 1.0 if flash else math.log2(other.change_from(one) / (usual + 1))
         if spike < 0.2 or (new := other.novelty_from(one)) < 0.42:
             continue
-        novelties = (steps[near][1].novelty_from(steps[near][0]) for near in around)
-        usual = _usual([n * s**0.5 for n, s in zip(novelties, scales, strict=True)])
-        if new - 0.8 * usual + 0.06 * min(spike, 3) > _CUT + 0.1 and not _returns(clear, at, new):
-            # The cut may lie at either side of a flash.
+        usual = _usual(sides, Sample.novelty_from, frames, 0.2)
+        if new - 0.8 * usual + 0.06 * min(spike, 3) > _CUT and not _returns(clear, at, new):
             run = pairwise([one, *_between(samples, one, other), other])
             start = max(run, key=lambda step: step[1].novelty_from(step[0]))[1].time
-            yield Transition(start, start, start)
+            glare = _NEARBY + other.time - one.time if flash else 0.0
+            yield Transition(start, start - glare, start + glare)
 
 
-def _usual(values: list[float]) -> float:
-    """The second greatest, as the greatest may be another cut."""
-    return sorted(values)[-2:][0] if values else 0.0
+def _usual(
+    sides: Iterable[Sequence[Sample]],
+    measure: Callable[[Sample, Sample], float],
+    frames: int,
+    growth: float,
+) -> float:
+    """What a step over so many frames would measure, by the steps before and after it.
+
+    The busier side counts most, but its greatest step is left out, as it may be another cut.
+    """
+    calm, busy = sorted(
+        (
+            [measure(b, a) * (frames / (b.number - a.number)) ** growth for a, b in pairwise(side)]
+            for side in sides
+        ),
+        key=lambda steps: max(steps, default=0.0),
+    )
+    steps = sorted(calm + busy)[-2:] or [0.0]
+    return 0.75 * steps[0] + 0.25 * max(calm, default=steps[0])
 
 
 def _returns(clear: Sequence[Sample], at: int, new: float) -> bool:
@@ -167,12 +174,24 @@ def _blends(clear: Sequence[Sample], found: Sequence[Transition]) -> list[Transi
     spans = [(each.first, each.last) for each in found]
     for promise, first, middle, last in sorted(_likely_blends(clear, times, spans), reverse=True):
         start, end = clear[first].time, clear[last].time
-        margin = 0.15
+        margin = 0.05
         if any(each.first - margin < end and start < each.last + margin for each in blends):
             continue
         if _is_blend(clear, times, promise, first, middle, last):
-            blends.append(Transition(clear[middle].time, start, end))
+            blends.append(_extent(clear[first : last + 1]))
     return blends
+
+
+def _extent(window: Sequence[Sample]) -> Transition:
+    """The part of a window in which the blend happens. The new shot starts halfway through it."""
+    gone, to_go = (
+        np.array([change(end, each) for each in window]) for end in (window[0], window[-1])
+    )
+    share = gone / (gone + to_go)
+    middle = int(np.argmax(share >= 0.5))
+    first = int(np.flatnonzero(share[:middle] <= 0.1)[-1])
+    last = middle + int(np.argmax(share[middle:] >= 0.9))
+    return Transition(window[middle].time, window[first].time, window[last].time)
 
 
 def _likely_blends(
@@ -226,6 +245,9 @@ def _is_blend(
 ) -> bool:
     one, mix, other = clear[first], clear[middle], clear[last]
     score += 2.4 * min(_correlation(mix, one), _correlation(mix, other))
+    # Blurred shapes pass through one another's levels by merely moving.
+    sharpness = max(float(each.detail.std() / (each.luma.std() + 1)) for each in (one, other))
+    score += 6 * math.log(min(1.0, (sharpness + 0.01) / 0.2))
     if score + 13 * 1.05 + 5.4 * 0.8 < _BLEND:
         return False
     new = other.novelty_from(one)
