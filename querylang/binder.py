@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from mddb.errors import QueryError
-from mddb.model.document import LAYERS
+from mddb.model.document import LAYERS, Layer
 from mddb.model.vocabulary import key
 from mddb.querylang import bound as b
 from mddb.querylang import syntax as s
@@ -31,6 +31,7 @@ _SCOPES: dict[str, b.Scope] = {
     "scene": "scene",
     "document": "doc",
 }
+_LAYERS: dict[str, Layer] = {each: each for each in LAYERS}
 _DEFAULT = ("uri", "segment", "start", "end", "page", "score", "matches")
 _DEFAULT_UNITS = ("uri", "unit", "layer", "objects")
 
@@ -64,12 +65,12 @@ class Binder:
         conditions = []
         for each in _terms(select.where, "AND"):
             alternatives = list(_terms(each, "OR"))
-            if looks := [one for one in alternatives if isinstance(one, s.LooksLike)]:
-                if len(looks) == len(alternatives):
-                    pattern = b.Pattern((*pattern.nodes, where.likeness(looks)), pattern.edges)
-                    continue
-            conditions.append(where.condition(each))
-        project = select.project and choice("layer", select.project, {e: e for e in LAYERS})
+            looks = [one for one in alternatives if isinstance(one, s.LooksLike)]
+            if len(looks) == len(alternatives):
+                pattern = b.Pattern((*pattern.nodes, where.likeness(looks)), pattern.edges)
+            else:
+                conditions.append(where.condition(each))
+        project = choice("layer", select.project, _LAYERS) if select.project else None
         query = b.Query(
             pattern,
             scope,
@@ -129,11 +130,9 @@ def _with_output(query: b.Query, select: s.Select, binder: ExpressionBinder, tex
         extra = ("unit", "layer") if query.scope == "unit" else ()
         names = _DEFAULT_UNITS if query.gives_units else _DEFAULT + extra
         items = tuple(b.Item(name, b.Field(binder.columns[name], "row", name)) for name in names)
-    aliases = {
-        each.alias.text: item.expression for each, item in zip(select.items, items) if each.alias
-    }
+    aliases = {e.alias.text: items[at].expression for at, e in enumerate(select.items) if e.alias}
     binder = replace(binder, aliases=aliases)
-    having = select.having and binder.condition(select.having)
+    having = binder.condition(select.having) if select.having else None
     order = tuple(
         b.Order(_sort_key(e.expression, binder, items), e.descending) for e in select.order
     )
@@ -142,8 +141,12 @@ def _with_output(query: b.Query, select: s.Select, binder: ExpressionBinder, tex
     grouped = select.distinct or any(map(_aggregates, (*expressions, having, *later)))
     if grouped or having:
         keys = [each for each in expressions if not _aggregates(each)]
-        written = [each.expression for each in select.items] or [select] * len(items)
-        parts = (*written, select.having, *(each.expression for each in select.order))
+        written = [each.expression for each in select.items]
+        parts = (
+            *(written or [select] * len(items)),
+            select.having,
+            *(each.expression for each in select.order),
+        )
         for each, part in zip((*expressions, having, *later), parts, strict=True):
             if each and part and not _is_grouped(each, keys):
                 hint = "return it too, or put it in an aggregate such as max(...)"

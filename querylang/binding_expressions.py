@@ -108,9 +108,8 @@ class ExpressionBinder:
             case s.Exists():
                 pattern, variables = self.patterns.bind(written.pattern, self.variables)
                 inner = replace(self, variables=variables)
-                return b.Exists(
-                    "boolean", pattern, written.where and inner.condition(written.where)
-                )
+                where = inner.condition(written.where) if written.where else None
+                return b.Exists("boolean", pattern, where)
             case s.LooksLike():
                 return b.Exists("boolean", b.Pattern((self.likeness([written]),)), None)
             case s.Contains(example):
@@ -220,8 +219,8 @@ class ExpressionBinder:
         if not isinstance(right, s.Literal) or not isinstance(right.value, list):
             raise QueryError("IN takes a list", right.span)
         value = self.bind(left)
-        members = [_constant(s.Literal(each, right.span)) for each in right.value]
-        members = [self._compared(each, value, right.span) for each in members]
+        constants = [_constant(s.Literal(each, right.span)) for each in right.value]
+        members = [self._compared(each, value, right.span) for each in constants]
         kind = _common([value, *members])
         if kind in ("json", "null"):
             kind = "text"

@@ -47,9 +47,14 @@ class Share(Bound, frozen=True):
     percent: float
 
 
-class Node(Bound, frozen=True):
+class Part(Bound, frozen=True):
+    """A node or an edge."""
+
     number: int
     """Unique in the whole statement."""
+
+
+class Node(Part, frozen=True):
     variable: str | None = None
     codes: frozenset[int] | None = None
     """The type codes that it may have, unless it may have any."""
@@ -107,8 +112,7 @@ class Computed(Bound, frozen=True):
     backwards: bool
 
 
-class Edge(Bound, frozen=True):
-    number: int
+class Edge(Part, frozen=True):
     source: int
     target: int
     label: str

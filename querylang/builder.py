@@ -160,7 +160,7 @@ class Builder(Transformer[Token, s.Statement]):
         return {"==": "=", "!=": "<>"}.get(token, str(token))
 
     def has_words(self, left: s.Expression, words: s.Literal) -> s.Operation:
-        return self.infixed(left, "~", words)  # type: ignore[no-any-return]
+        return self.infixed(left, "~", words)
 
     def like(self, left: Any, negation: Any, operator: Token, right: Any) -> s.Operation:
         return _negated(self.infixed(left, operator, right), negation)

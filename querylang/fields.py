@@ -204,7 +204,8 @@ class Fields:
             pairs = f"list_zip({list(COLORS)}, {self._details(number, name)})"
             shares = f"list_filter({pairs}, lambda each: each[2] > 0)"
             rounded = f"list_transform({shares}, lambda each: (each[1], round(each[2]::DOUBLE, 4)))"
-            return f"CASE WHEN {self._details(number, name)} NOTNULL THEN map_from_entries({rounded}) END"
+            measured = f"{self._details(number, name)} NOTNULL"
+            return f"CASE WHEN {measured} THEN map_from_entries({rounded}) END"
         if name == "textures":
             bits = self._details(number, name)
             words = f"list_filter({list(TEXTURES)}, lambda each, n: ({bits} >> (n - 1)) & 1 = 1)"

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lark import Lark, TextSlice, UnexpectedInput
-from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from mddb.errors import QueryError, Span, suggest
 from mddb.model.cache import cache_folder
@@ -63,7 +62,7 @@ def parse(text: str, span: Span, parameters: Mapping[str, Any]) -> Statement:
     """The statement that lies at `span`, with the values of its parameters in place."""
     if span.end - span.start > LONGEST:
         raise QueryError(f"a statement may have at most {LONGEST:,} characters; use parameters")
-    state = _parser().parse_interactive(TextSlice(text, *span))
+    state: Any = _parser().parse_interactive(TextSlice(text, *span))
     try:
         for token in state.lexer_thread.lex(state.parser_state):
             if token.type == "PARAMETER":
@@ -88,7 +87,7 @@ def _given(name: str, span: Span, parameters: Mapping[str, Any]) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _unexpected(text: str, at: int, state: InteractiveParser) -> QueryError:
+def _unexpected(text: str, at: int, state: Any) -> QueryError:
     found = re.match(r"[?$]?\w+|\S", text[at:])
     word = found[0] if found else ""
     span = Span(at, at + len(word))

@@ -181,10 +181,10 @@ class Rows:
                 role = schema.STRETCH | (0 if position else schema.HEAD)
                 rows.append((at, role, *stretch, box, *whole))
             rows += [(at, schema.PIECE, *piece, *whole) for piece in found.pieces]
-        ats, role, t0, t1, boxes, start, end = zip(*rows, strict=True)
+        ats, roles, t0, t1, boxes, start, end = zip(*rows, strict=True)
         chosen = np.array(ats)
         columns = {name: column.take(chosen) for name, column in nodes.items()}
-        columns |= {"role": role, "t0": t0, "t1": t1, "start": start, "end": end}
+        columns |= {"role": roles, "t0": t0, "t1": t1, "start": start, "end": end}
         self._put(schema.timed_nodes, columns | _box_columns(_boxes([b or _NO_BOX for b in boxes])))
 
     def _put_edges(
@@ -198,7 +198,7 @@ class Rows:
         edges = list(chain.from_iterable(graph.edges for graph in graphs))
         if not edges:
             return
-        flat = list(chain.from_iterable(edges))
+        flat: list[Any] = list(chain.from_iterable(edges))
         relation, degree = self.relations.of(flat[0::4]), np.array(flat[3::4], np.float64)
         shift = np.repeat(offsets, [len(graph.edges) for graph in graphs])
         source, target = (np.fromiter(flat[end::4], np.int64) + shift for end in (1, 2))

@@ -10,12 +10,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from weakref import WeakValueDictionary
 
 import duckdb
 import msgspec
-from sqlalchemy import ClauseElement, Connection, Executable, Row, select, union_all, update
+from sqlalchemy import ClauseElement, Connection, Executable, select, union_all, update
 
 from mddb.errors import LimitError, QueryError, StorageError
 from mddb.model.document import Asset, Document, Origin
@@ -49,7 +49,7 @@ class Store:
     transaction holds it from start to end.
     """
 
-    _open: WeakValueDictionary[Path, Store] = WeakValueDictionary()
+    _open: ClassVar[WeakValueDictionary[Path, Store]] = WeakValueDictionary()
     _opening = threading.Lock()
 
     def __init__(self, path: Path | None) -> None:
@@ -217,7 +217,7 @@ class Store:
         with suppress(duckdb.Error):
             self.raw.interrupt()
 
-    def read(self, query: Executable) -> Sequence[Row[Any]]:
+    def read(self, query: Executable) -> Sequence[Any]:
         with translated():
             self._limit(None)
             return self._sql.execute(query).all()

@@ -16,6 +16,7 @@ from mddb.database.analyses import Analyses
 from mddb.database.definitions import define
 from mddb.database.edits import edit
 from mddb.database.library import Library
+from mddb.database.listing import show
 from mddb.database.reading import Reader
 from mddb.database.result import Result
 from mddb.database.trees import Forest
@@ -112,13 +113,7 @@ class Database:
         if isinstance(statement, syntax.Explain):
             return self._reader.explain(statement.select, text)
         if isinstance(statement, syntax.Show):
-            from mddb.database.listing import show
-
-            return show(
-                self._library,
-                statement.what,
-                self._reader.forest.registry.names(self._store.catalog),
-            )
+            return show(self._reader, statement.what)
         if isinstance(statement, syntax.Edit):
             return edit(self._reader, statement, text)
         if isinstance(statement, syntax.Transaction):
@@ -147,7 +142,7 @@ class Database:
     # Documents
 
     def add(self, *documents: Document | Mapping[str, Any]) -> None:
-        """Store documents, or their `jsonl` form as dicts: all or none. One replaces its namesake."""
+        """Store all or none of some documents, or dicts in `jsonl` form. Namesakes are replaced."""
         try:
             values = [
                 each if isinstance(each, Document) else msgspec.convert(each, Document)

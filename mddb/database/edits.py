@@ -186,7 +186,7 @@ class _Edit:
                 objects[name] = changed(self._object(node), self._of_objects.get(name, {}))
             elif node.variable and node != s.Node(None, node.variable):
                 raise QueryError(f"{name} is known already", node.variable.span, f"write [{name}]")
-        degrees = [e.link.least and number_of(e.link.least, "a degree", 1) for e in pattern.edges]
+        degrees = [number_of(d, "a degree", 1) if (d := e.link.least) else 1 for e in pattern.edges]
         relations = [self._relation(edge.link) for edge in pattern.edges]
 
         def change(editor: Editor, graph: Graph, found: list[Hit]) -> Iterator[object]:
@@ -196,7 +196,7 @@ class _Edit:
                 yield from ((number, name) for name in objects)
                 for edge, kind, degree in zip(pattern.edges, relations, degrees, strict=True):
                     ends = (ids[names[edge.source]],), (ids[names[edge.target]],)
-                    editor.relate(unit, Relation(kind, *ends, 1.0 if degree is None else degree))
+                    editor.relate(unit, Relation(kind, *ends, degree))
                     yield unit, kind, ends
 
         return change

@@ -70,6 +70,6 @@ def _addressed(reader: Reader, address: s.Address) -> dict[str, list[Hit]]:
     names = [each.id for each in document.segments]
     segment = names[0] if len(names) == 1 else None
     if address.segment and (segment := text_of(address.segment, "a segment")) not in names:
-        hint = suggest(segment, names)
+        hint = suggest(address.segment.value, names)
         raise QueryError(f'"{uri}" has no segment "{segment}"', address.segment.span, hint)
     return {uri: [Hit(segment, None, None, {})]}

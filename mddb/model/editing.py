@@ -131,8 +131,8 @@ class Editor:
         for each in self.mappings:
             if each.same and each.source == original and each.target.unit == unit:
                 return each.target.objects[0]
-        each = self.objects[home][name]
-        added = self.add(unit, Object("", each.type, doubtful=each.doubtful))
+        thing = self.objects[home][name]
+        added = self.add(unit, Object("", thing.type, doubtful=thing.doubtful))
         self.mappings.append(Mapping(original, Members(unit, (added,)), same=True))
         return added
 
