@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol
 
 from mddb.errors import DocumentError, MddbError
 from mddb.ingest.annotations import with_annotations
+from mddb.ingest.markup_links import own_stamp, restamped
 from mddb.ingest.progress import Meter, Progress, Task
 from mddb.ingest.readers import RECORDING_SUFFIXES, UnknownKindError
 from mddb.ingest.runner import Analysis, cause
@@ -120,6 +121,7 @@ class _Run:
         self._origins = library.origins()
         self._stop = threading.Event()
         self._batch: list[Document] = []
+        self._folders: list[str] = []
         self.ingested = self.unchanged = self.skipped = 0
         self.failures: list[Problem] = []
         self.notes: list[Note] = []
@@ -128,7 +130,9 @@ class _Run:
     def find(self, paths: Iterable[str | os.PathLike[str]]) -> list[Found]:
         """The files that need work, judged without opening any."""
         due = []
-        for each in walk(paths, self._library.path):
+        paths = list(paths)
+        self._folders = [os.path.realpath(each) for each in paths if Path(each).is_dir()]
+        for each in map(self._restamped, walk(paths, self._library.path)):
             if isinstance(each, Problem):
                 self.failures.append(Problem(_printable(each.path), each.cause))
             elif self._due(each):
@@ -177,6 +181,14 @@ class _Run:
         if progress and files:
             progress(meter.progress())
 
+    def _restamped(self, file: Found | Problem) -> Found | Problem:
+        """A web page has changed if a file that it embeds has."""
+        if isinstance(file, Found) and (origin := self._origins.get(file.path)):
+            return file._replace(
+                stamp=restamped(file.path, file.stamp, origin.stamp, self._folders)
+            )
+        return file
+
     def _due(self, file: Found) -> list[str]:
         return self._plan.due(self._origins.get(file.path), file.stamp, list(self.lacking))
 
@@ -188,7 +200,7 @@ class _Run:
             self._check()
             task.reached = seconds
 
-        source = FileSource(file.path, file.companions, reached)
+        source = FileSource(file.path, file.companions, reached, self._folders)
         stored = self._library.get(file.path) if file.path in self._origins else None
         return _Job(file, source, Analysis(self._plan, source, file.stamp, stored))
 
@@ -252,7 +264,7 @@ class _Run:
 
 def _changed(file: Found) -> bool:
     try:
-        return stamp(file.path, file.companions) != file.stamp
+        return stamp(file.path, file.companions) != own_stamp(file.stamp)
     except OSError:
         return True
 

@@ -63,14 +63,16 @@ class Analysis:
             steps = {name: version for name, version in origin.steps.items() if name not in undone}
             origin = replace(origin, steps=steps)
         after = before
-        if step.accepts(before):
+        if self._plan.media.accepts(step, before):
             try:
-                after = _marked(step.run(self._source, before), before, step.name)
+                after = _marked(self._plan.media.run(step, self._source, before), before, step.name)
             except MediaError as error:
                 if step.name == STRUCTURE:
                     raise
                 # Trying again would fail again, so the step counts as run.
                 self._source.note(f"the step {step.name} was left out: {error}")
+        if step.name == STRUCTURE:
+            self._stamp = self._source.site.stamp(self._stamp)
         written = [name for name in after.properties if name not in before.properties]
         steps = {**origin.steps, step.name: self._plan.version(step.name)}
         origin = Origin(
@@ -80,7 +82,8 @@ class Analysis:
 
     def _pending(self, document: Document, done: Collection[str]) -> tuple[str, ...]:
         """The steps that suit and have not run, with any plug-in's that is not at hand now."""
-        names = [s.name for s in self._plan.steps if s.name not in done and s.accepts(document)]
+        accepts = self._plan.media.accepts
+        names = [s.name for s in self._plan.steps if s.name not in done and accepts(s, document)]
         if self._stored and (old := self._stored.origin):
             ran = {each.step for each in self._stored.units} | {a.step for a in self._stored.assets}
             absent = [*(name for name in old.steps if name in ran), *old.pending]

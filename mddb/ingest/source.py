@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mddb.ingest.markup_links import Site
 from mddb.ingest.readers import Reader, open_reader
 from mddb.ingest.walk import companions_of
 from mddb.model.steps import SAMPLE_RATE
@@ -21,6 +22,7 @@ class FileSource:
 
     `companions` are its subtitle files, by default those beside it.
     `reached` is told how many seconds into the file each read has come, and may raise to stop it.
+    `folders` are those being ingested, from which a web page may embed files.
     """
 
     def __init__(
@@ -28,10 +30,12 @@ class FileSource:
         path: str | os.PathLike[str],
         companions: Iterable[str] | None = None,
         reached: Callable[[float], None] = lambda _: None,
+        folders: Sequence[str] = (),
     ) -> None:
         self.path = Path(path).absolute()
         self.reached = reached
         self.notes: list[str] = []
+        self.site = Site(self.path, folders)
         self._companions = companions
 
     @cached_property

@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from mddb.errors import MddbError, suggest
 from mddb.ingest.embed import EmbedStep
+from mddb.ingest.markup_media import Media
 from mddb.ingest.objects import ObjectsStep
 from mddb.ingest.signal import SignalStep
 from mddb.ingest.speech import SpeechStep
@@ -35,6 +36,7 @@ class Plan:
         steps: Iterable[str] | None = None,
         skip: Iterable[str] = (),
     ) -> None:
+        self.media = Media()
         self._known = {step.name: step for step in available}
         self.needs = {
             name: {*map(self._checked, step.needs), self._checked(STRUCTURE)} - {name}

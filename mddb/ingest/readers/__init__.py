@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from mddb.errors import MediaError
+from mddb.ingest.readers.markup import recognise_markup
 from mddb.model.document import Document
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ def open_reader(path: Path) -> Reader:
             reader: Reader | None = import_module(f"{__name__}.{name}").recognise(path)
             if reader is not None:
                 return reader
+    if markup := None if expected else recognise_markup(path, head):
+        return markup
     if expected:
         raise MediaError("damaged, truncated or not in a known format" if head else "empty file")
-    raise UnknownKindError("not a video, sound or picture file")
+    raise UnknownKindError("not a video, sound, picture or document file")
