@@ -1,6 +1,7 @@
 """An embedded multimedia document database. Start at `connect`."""
 
 from mddb.database.connection import Database, connect
+from mddb.database.display import shown
 from mddb.database.exchange import ImportReport
 from mddb.database.result import Result, Row
 from mddb.errors import (
@@ -54,5 +55,6 @@ __all__ = [
     "Transformation",
     "Unit",
     "connect",
+    "shown",
     "split_statements",
 ]

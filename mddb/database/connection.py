@@ -100,6 +100,7 @@ class Database:
             for statement, span in zip(statements, spans, strict=True):
                 with self._turn():
                     result = self._run(statement, text, span)
+                result.library = self._library
                 yield result
         except QueryError as error:
             error.text = text

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
 from mddb.database.library import Library
+from mddb.database.saving import saving
 from mddb.errors import DocumentError, MddbError, suggest
 from mddb.formats import jsonl
 from mddb.model.document import Document
@@ -89,19 +88,5 @@ def export(library: Library, output: Path | BinaryIO, to: str) -> int:
         hint = suggest(to, known) or f"expected {' or '.join(known)}"
         raise MddbError(f'unknown format "{to}"; {hint}')
     contents = store.catalog.vocabulary, store.documents(store.uris())
-    if not isinstance(output, Path):
-        return write(output, *contents)
-    try:
-        if store.path and output.exists() and output.samefile(store.path):
-            raise MddbError(f"{output} is the database itself")
-        if output.exists() and not output.is_file():
-            with output.open("wb") as stream:
-                return write(stream, *contents)
-        target = Path(os.path.realpath(output))
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-            with (draft := Path(scratch, "draft")).open("wb") as stream:
-                count = write(stream, *contents)
-            draft.replace(target)
-        return count
-    except OSError as error:
-        raise MddbError(f"cannot write {output}: {error.strerror}") from error
+    with saving(output, store.path) as stream:
+        return write(stream, *contents)

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import itertools
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, ClassVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar
 
+from mddb.database import tabular
+from mddb.database.saving import saving
 from mddb.errors import MddbError
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
+
+    from mddb.database.library import Library
 
 
 class Row(tuple[Any, ...]):
@@ -60,6 +66,9 @@ def _row(columns: tuple[str, ...], values: tuple[Any, ...]) -> Row:
 class Result:
     """All the rows of a statement. Fetching goes through them once, as with a DB-API cursor."""
 
+    FORMATS = ("csv", "json", "jsonl", "parquet")
+    library: Library | None = None
+
     def __init__(
         self,
         columns: Iterable[str] = (),
@@ -79,6 +88,10 @@ class Result:
     @property
     def rowcount(self) -> int:
         return len(self._rows)
+
+    @property
+    def rows(self) -> list[Row]:
+        return [_row(self.columns, each) for each in self._rows]
 
     def __iter__(self) -> Iterator[Row]:
         return self._unread  # type: ignore[return-value]
@@ -112,6 +125,21 @@ class Result:
             except (pa.ArrowException, OverflowError):
                 arrays.append(pa.array([None if v is None else json.dumps(v) for v in values]))
         return pa.table(arrays, names=self.columns)
+
+    def save(self, output: str | os.PathLike[str] | BinaryIO, format: str | None = None) -> None:
+        """Write all the rows to a file or a binary stream. A file's suffix implies the format."""
+        if format is None and isinstance(output, str | os.PathLike):
+            format = Path(output).suffix[1:].lower()
+        if format not in self.FORMATS:
+            raise MddbError(f"a result is saved as one of {', '.join(self.FORMATS)}; name which")
+        with saving(output, self.library.path if self.library else None) as stream:
+            if format == "parquet":
+                from pyarrow import parquet
+
+                table = self.arrow().rename_columns(tabular.distinct(self.columns))
+                parquet.write_table(table, stream)
+            else:
+                getattr(tabular, f"write_{format}")(stream, self.columns, self._rows)
 
     def __repr__(self) -> str:
         return f"<Result of {self.rowcount} rows: {', '.join(self.columns)}>"

@@ -1,0 +1,38 @@
+"""Writing a file that the user names: whole or not at all, and never over the database."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from mddb.errors import MddbError
+
+
+@contextmanager
+def saving(output: str | os.PathLike[str] | BinaryIO, database: Path | None) -> Iterator[BinaryIO]:
+    """A stream that takes the place of a file when the block ends well. A stream stays itself."""
+    if not isinstance(output, str | os.PathLike):
+        yield output
+        return
+    path = Path(output).expanduser()
+    try:
+        if database and path.exists() and path.samefile(database):
+            raise MddbError(f"{path} is the database itself")
+        if path.exists() and not path.is_file():
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target = Path(os.path.realpath(path))
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+            with (draft := Path(scratch, "draft")).open("wb") as stream:
+                yield stream
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise MddbError(f"cannot write {path}: {error.strerror}") from error

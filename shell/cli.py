@@ -1,0 +1,257 @@
+"""The `mddb` command. To add one, write a function of the parsed arguments under `@command`."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import mddb
+from mddb.shell import progress
+from mddb.shell.session import FORMATS, Session, parameter, read_script
+from mddb.shell.terminal import counted, fail, note, say
+
+Arguments = argparse.Namespace
+Argument = tuple[tuple[str, ...], dict[str, Any]]
+Action = Callable[[Arguments], bool]
+"""Says whether all went well. Its docstring is the command's help."""
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    action: Action
+    arguments: tuple[Argument, ...]
+
+
+COMMANDS: dict[str, Command] = {}
+
+
+def command(name: str, *arguments: Argument) -> Callable[[Action], Action]:
+    def listed(action: Action) -> Action:
+        COMMANDS[name] = Command(action, arguments)
+        return action
+
+    return listed
+
+
+def argument(*names: str, **options: Any) -> Argument:
+    """What argparse's `add_argument` takes."""
+    return names, options
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"\d{1,9}(\.\d*)?|\.\d+", text):
+        raise argparse.ArgumentTypeError(f"expected a number of seconds, not {text!r}")
+    return float(text)
+
+
+def _names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _binding(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name.removeprefix("$"), parameter(value)
+
+
+DB = argument("db", metavar="DB", help="the database file")
+STEPS: dict[str, Any] = {"type": _names, "action": "extend", "metavar": "A,B"}
+OUTPUT = argument("-o", "--output", metavar="PATH", help="write to this file, not to stdout")
+ANSWERS = (
+    argument("--format", choices=FORMATS, default="table", help="default: table"),
+    argument("--timeout", type=_seconds, metavar="SECONDS", help="of each query; 0 for none"),
+)
+PARAMETERS = argument(
+    "-p",
+    "--param",
+    type=_binding,
+    action="append",
+    metavar="NAME=VALUE",
+    help="the value of $NAME: JSON, or else text",
+)
+
+
+def _session(db: mddb.Database, args: Arguments) -> Session:
+    if args.timeout is not None:
+        db.timeout = args.timeout or None
+    options = vars(args)
+    return Session(db, args.format, dict(options.get("param") or ()), options.get("output"))
+
+
+@command("demo", argument("folder", metavar="FOLDER", nargs="?", help="default: in the cache"))
+def _demo(args: Arguments) -> bool:
+    """build a small library and query it"""
+    from mddb.shell.demo import demo
+
+    return demo(args.folder)
+
+
+@command(
+    "ingest",
+    DB,
+    argument("paths", metavar="PATH", nargs="+", help="a file, or a folder to walk"),
+    argument("--steps", **STEPS, help="run only these steps, and those that they need"),
+    argument("--skip", **STEPS, default=[], help="leave these steps out"),
+    argument("--jobs", type=_count, metavar="N", help="how many files to work on at once"),
+)
+def _ingest(args: Arguments) -> bool:
+    """analyse the files under some paths, doing only what has not been done"""
+    with mddb.connect(args.db) as db:
+        report = progress.ingest(db, args.paths, steps=args.steps, skip=args.skip, jobs=args.jobs)
+    return report.ok and not (args.steps and report.missing_models)
+
+
+@command(
+    "query",
+    DB,
+    argument("text", metavar="TEXT", help="one statement or several; - reads them from stdin"),
+    *ANSWERS,
+    OUTPUT,
+    PARAMETERS,
+)
+def _query(args: Arguments) -> bool:
+    """run statements of the query language"""
+    text = read_script("-") if args.text == "-" else args.text
+    statements = mddb.split_statements(text).statements
+    if not statements:
+        raise mddb.QueryError("there is no statement to run")
+    # A mistyped path must not answer a question with "no rows".
+    builds = text[statements[0].start :].upper().startswith(("DEFINE", "INSERT", "BEGIN"))
+    with mddb.connect(args.db, create=builds) as db:
+        session = _session(db, args)
+        if args.output:
+            session.show(db.execute(text, session.parameters))
+        else:
+            session.run(text)
+        return _is_finished(db)
+
+
+@command(
+    "search",
+    DB,
+    argument("words", metavar="WORDS", nargs="+", help='such as "a person left of a red car"'),
+    *ANSWERS,
+    OUTPUT,
+)
+def _search(args: Arguments) -> bool:
+    """answer a request in plain English"""
+    with mddb.connect(args.db, create=False) as db:
+        _session(db, args).search(" ".join(args.words))
+    return True
+
+
+@command("import", DB, argument("files", metavar="FILE", nargs="+", help="recognised by content"))
+def _import(args: Arguments) -> bool:
+    """read documents and annotations from other tools' files"""
+    with mddb.connect(args.db) as db:
+        report = db.import_files(*args.files)
+    for failure in report.failures:
+        fail(failure)
+    say(f"{counted(report.documents, 'document')} imported")
+    return report.ok
+
+
+@command(
+    "export", DB, argument("--to", metavar="FORMAT", required=True, help="such as jsonl"), OUTPUT
+)
+def _export(args: Arguments) -> bool:
+    """write the documents in an exchange format"""
+    with mddb.connect(args.db, create=False) as db:
+        count = db.export(sys.stdout.buffer if args.output in (None, "-") else args.output, args.to)
+    say(f"{counted(count, 'document')} exported")
+    return True
+
+
+@command("shell", DB, *ANSWERS, PARAMETERS)
+def _shell(args: Arguments) -> bool:
+    """open the shell, or run a script from stdin; `mddb DB` does the same"""
+    is_new = args.db != ":memory:" and not os.path.lexists(Path(args.db).expanduser())
+    with mddb.connect(args.db) as db:
+        if is_new:
+            note(f"{args.db} is a new, empty database")
+        _session(db, args).run(read_script("-"))
+        return _is_finished(db)
+
+
+def _is_finished(db: mddb.Database) -> bool:
+    if db.in_transaction:
+        fail("a transaction has no COMMIT, so none of it is kept")
+    return not db.in_transaction
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"mddb {version('mddb')}")
+        parser.exit()
+
+
+def _parse(words: list[str]) -> Arguments:
+    parser = argparse.ArgumentParser(
+        "mddb",
+        usage="mddb DB | mddb COMMAND ...",
+        description="Ask exact questions of video, audio, photos, PDFs and web pages.",
+        epilog="New here? Try: mddb demo",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="", prog="mddb")
+    for name, each in COMMANDS.items():
+        about = each.action.__doc__
+        its = commands.add_parser(name, help=about, description=about)
+        for names, options in each.arguments:
+            its.add_argument(*names, **options)
+    if not words or words == ["help"]:
+        parser.print_help(sys.stdout if words else sys.stderr)
+        parser.exit(0 if words else 2)
+    first = words[0]
+    if first in COMMANDS:
+        words = words[1:]
+    elif first.startswith("-"):
+        parser.parse_args(words[:1])
+        parser.error("a command or a database comes first")
+    else:
+        if first.isalpha() and not os.path.lexists(first):
+            near = difflib.get_close_matches(first, COMMANDS, 1)
+            hint = f"did you mean {near[0]}?" if near else f"for a new database: mddb {first}.mddb"
+            parser.error(f'unknown command "{first}"; {hint}')
+        first = "shell"
+    return commands.choices[first].parse_intermixed_args(words, Arguments(command=first))
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    args = _parse(list(sys.argv[1:] if words is None else words))
+    try:
+        went_well = COMMANDS[args.command].action(args)
+        sys.stdout.flush()
+        return 0 if went_well else 1
+    except mddb.MddbError as error:
+        fail(error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        # Python would try stdout again on exit, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 141
+        fail(error)
+        return 1

@@ -1,0 +1,98 @@
+"""Running statements and printing their results, whether typed, piped or given as an argument."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import mddb
+from mddb.shell.table import table
+from mddb.shell.terminal import counted, has_color, note, say
+
+FORMATS = ("table", *mddb.Result.FORMATS)
+
+
+@dataclass(slots=True)
+class Session:
+    db: mddb.Database
+    format: str = "table"
+    parameters: dict[str, Any] = field(default_factory=dict)
+    output: str | None = None
+    """The file that the next result with columns goes to, instead of stdout."""
+    timing: bool = False
+    interactive: bool = False
+    last: mddb.Result | None = None
+
+    def run(self, text: str) -> None:
+        """Run statements, and print each result as it comes."""
+        began = time.perf_counter()
+        for result in self.db.execute_each(text, self.parameters):
+            self.show(result, time.perf_counter() - began)
+            began = time.perf_counter()
+
+    def search(self, request: str) -> None:
+        """Answer a request in plain words, saying which query that is."""
+        translation = self.db.translate(request)
+        say(translation.query, "cyan")
+        if translation.unknown:
+            note(f"not understood: {', '.join(translation.unknown)}")
+        self.run(translation.query)
+
+    def show(self, result: mddb.Result, seconds: float = 0.0) -> None:
+        if result.columns:
+            self.last = result
+        if self.output:
+            if result.columns:
+                output, self.output = self.output, None
+                result.save(output, None if self.format == "table" else self.format)
+                say(f"{counted(result.rowcount, 'row')} written to {output}")
+        elif self.format != "table":
+            if self.format == "parquet" and sys.stdout.isatty():
+                raise mddb.MddbError("Parquet is not for reading on a terminal; name a file for it")
+            sys.stdout.flush()
+            result.save(sys.stdout.buffer, self.format)
+        elif result.columns:
+            width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+            self.print(table(result, width, numbered=self.interactive, color=has_color(sys.stdout)))
+        for notice in result.notices:
+            note(notice)
+        footer = []
+        if self.interactive or (self.format == "table" and result.columns and sys.stdout.isatty()):
+            footer.append(counted(result.rowcount, "row") if result.columns else "done")
+        if self.timing:
+            footer.append(f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.2f} s")
+        if footer:
+            say(" in ".join(footer), "dim")
+
+    def print(self, lines: Iterable[str]) -> None:
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+        sys.stdout.flush()
+
+
+def read_script(path: str) -> str:
+    """The text of a file, or of stdin for `-`."""
+    try:
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise mddb.MddbError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        name = "the input" if path == "-" else os.fspath(path)
+        raise mddb.MddbError(f"line {line} of {name} is not UTF-8; save it as UTF-8") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parameter(text: str) -> Any:
+    """A value as typed: JSON if it is that, and otherwise the text itself."""
+    try:
+        return json.loads(text, parse_constant=str)
+    except ValueError:
+        return text
