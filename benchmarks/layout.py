@@ -16,8 +16,9 @@ from layout_data import Labelled, dp_bench, icdar, publaynet
 
 from mddb.model.document import Box
 from mddb.perception.layout.geometry import area, areas, shared, stacked
-from mddb.perception.layout.page import SCAN_SIDE, Component, pdf_page, scanned_page
+from mddb.perception.layout.page import SCAN_SIDE, pdf_page, scanned_page
 from mddb.perception.layout.pdf import Pdf
+from mddb.perception.layout.sheet import Component
 from mddb.perception.photo import Photo
 
 HEADINGS = "Title SectionTitle SubsectionTitle"

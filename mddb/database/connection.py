@@ -172,8 +172,12 @@ class Database:
         skip: Iterable[str] = (),
         jobs: int | None = None,
         progress: Callable[[Progress], None] | None = None,
+        passwords: str | Iterable[str] = (),
     ) -> Report:
-        """Analyse the files under some paths, doing only what has not been done."""
+        """Analyse the files under some paths, doing only what has not been done.
+
+        Each of the `passwords` is tried on any PDF that needs one. None is stored.
+        """
         from mddb.database.ingestion import ingest
 
         with self._turn():
@@ -186,6 +190,7 @@ class Database:
             skip=skip,
             jobs=jobs,
             progress=progress,
+            passwords=[passwords] if isinstance(passwords, str) else list(passwords),
         )
 
     def import_files(self, *paths: PathLike) -> exchange.ImportReport:

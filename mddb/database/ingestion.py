@@ -83,6 +83,7 @@ def ingest(
     skip: Iterable[str] = (),
     jobs: int | None = None,
     progress: Callable[[Progress], None] | None = None,
+    passwords: Sequence[str] = (),
 ) -> Report:
     """Bring the library up to date with the files under `paths`, `jobs` of them at a time.
 
@@ -91,7 +92,7 @@ def ingest(
     began = time.monotonic()
     if jobs is not None and jobs < 1:
         raise MddbError(f"jobs must be 1 or more, not {jobs}")
-    run = _Run(library, Plan(available, steps, skip))
+    run = _Run(library, Plan(available, steps, skip), passwords)
     due = run.find([paths] if isinstance(paths, str | os.PathLike) else paths)
     run.analyse(due, jobs or 2, progress)
     return Report(
@@ -116,8 +117,8 @@ class _Job(NamedTuple):
 
 
 class _Run:
-    def __init__(self, library: Library, plan: Plan) -> None:
-        self._library, self._plan = library, plan
+    def __init__(self, library: Library, plan: Plan, passwords: Sequence[str]) -> None:
+        self._library, self._plan, self._passwords = library, plan, passwords
         self._origins = library.origins()
         self._stop = threading.Event()
         self._batch: list[Document] = []
@@ -200,7 +201,7 @@ class _Run:
             self._check()
             task.reached = seconds
 
-        source = FileSource(file.path, file.companions, reached, self._folders)
+        source = FileSource(file.path, file.companions, reached, self._folders, self._passwords)
         stored = self._library.get(file.path) if file.path in self._origins else None
         return _Job(file, source, Analysis(self._plan, source, file.stamp, stored))
 

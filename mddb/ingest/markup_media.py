@@ -24,6 +24,7 @@ from mddb.ingest.markup_links import (
 from mddb.ingest.markup_memory import Memory, Outcome
 from mddb.ingest.markup_parts import MUSIC, bare, files_of, is_icon, joined, split
 from mddb.ingest.outline import FILE
+from mddb.ingest.pages_pictures import on_pictures, suits_pictures
 from mddb.ingest.readers import RECORDING_SUFFIXES
 from mddb.ingest.readers.markup import embedding
 from mddb.ingest.source import FileSource
@@ -31,6 +32,7 @@ from mddb.ingest.structure import StructureStep
 from mddb.ingest.walk import companions_of, stamp
 from mddb.model.document import Document, Object
 from mddb.model.embedded import MARKUP, part_id
+from mddb.model.pages import PAGED
 from mddb.model.validation import normalised
 
 if TYPE_CHECKING:
@@ -51,12 +53,15 @@ class Media:
         self._memory = Memory()
 
     def accepts(self, step: Step, document: Document) -> bool:
-        return step.accepts(document) or bool(_suited(step, document))
+        within = suits_pictures(step, document) or _suited(step, document)
+        return step.accepts(document) or bool(within)
 
     def run(self, step: Step, source: FileSource, document: Document) -> Document:
         if step.name == StructureStep.name:
             document = self._on_file(step, source, document)
             return _Embedder(self, step, source).run(document) if document.tree else document
+        if document.kind == PAGED and not step.accepts(document):
+            return on_pictures(step, source, document)
         if document.kind != MARKUP:
             return self._on_file(step, source, document)
         media, addresses = split(document), _data_addresses(document)
@@ -80,14 +85,18 @@ class Media:
     ) -> Document:
         """Run a step on a page's medium. One that the page holds in itself has its `address`."""
         if address is None:
-            source = FileSource(path_of(page.path, name), map(str, subtitles), page.reached)
+            source = FileSource(
+                path_of(page.path, name), map(str, subtitles), page.reached, embedded=True
+            )
             document = self._on_file(step, source, replace(document, uri=str(source.path)))
             notes: Sequence[str] = source.notes
         else:
 
             def work() -> Outcome:
                 with _unpacked(address) as path:
-                    return _outcome(step, FileSource(path, (), page.reached), document)
+                    return _outcome(
+                        step, FileSource(path, (), page.reached, embedded=True), document
+                    )
 
             document, notes = self._memory.recall((step.name, document), work)
         for each in notes:
@@ -100,7 +109,8 @@ class Media:
             state = stamp(str(source.path), map(str, companions))
         except OSError as error:
             raise MediaError(error.strerror) from error
-        inputs = step.name, state, replace(document, origin=None)
+        embedded = source.embedded and step.name == StructureStep.name
+        inputs = step.name, state, embedded, replace(document, origin=None)
         after, notes = self._memory.recall(inputs, lambda: _outcome(step, source, document))
         for each in notes:
             source.note(each)

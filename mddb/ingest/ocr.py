@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from mddb.ingest.outline import FILE
-from mddb.ingest.pages_pictures import PAGED, SCANNED, page_pictures, report
+from mddb.ingest.pages_pictures import PICTURES, SCANNED, on_pictures, page_pictures
+from mddb.ingest.pages_unread import with_unread
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
+from mddb.model.pages import PAGED
 from mddb.model.steps import Source
 from mddb.model.words import name_key
 from mddb.perception.tesseract import LANGUAGES_VARIABLE, Engine, Tesseract, Word
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 _EVERY = 2.5
 _PHOTO_SIDE, _VIDEO_SIDE = 1600, 1280
 _LEAST_CHANGE = 0.002
+_POOR = f"OCR made little of it; if it is not in English, set {LANGUAGES_VARIABLE}"
 _BATCH = 200
 """The engine is called once so many strips are waiting."""
 
@@ -41,12 +44,12 @@ class OcrStep:
 
     def accepts(self, document: Document) -> bool:
         if document.kind == PAGED:
-            return bool(document.properties.get(SCANNED))
+            return bool(document.properties.get(SCANNED) or document.properties.get(PICTURES))
         return document.kind in ("video", "image")
 
     def run(self, source: Source, document: Document) -> Document:
         if document.kind == PAGED:
-            return self._pages(source, document)
+            return on_pictures(self, source, self._pages(source, document), scans=False)
         from mddb.perception.sampling import sample_times
 
         plans = [sample_times(segment, _EVERY) for segment in document.segments]
@@ -93,13 +96,12 @@ class OcrStep:
         from mddb.perception.layout.stored import pages_of, with_labels
         from mddb.perception.layout.transcribe import READ_SIDE, transcribe
 
-        pages = [
-            each for each in pages_of(document) if (each.segment.properties or {}).get("scanned")
-        ]
+        pages = [each for each in pages_of(document) if each.scanned]
         pictures = page_pictures(source, [page.segment for page in pages], READ_SIDE)
         segments = {each.id: each for each in document.segments}
         changes: dict[tuple[str, str], dict[str, Any]] = {}
-        strays, unread = {}, {}
+        strays = {}
+        unread: dict[int, str | None] = {}
         for page, picture in zip(pages, pictures, strict=True):
             segment, blocks = page.segment, page.upright()
             read = transcribe(picture, blocks, self._engine)
@@ -110,17 +112,11 @@ class OcrStep:
                     fields = {"type": label[0], "confidence": label[1], "text": text or None}
                     changes[segment.id, name] = fields
             strays[segment.id] = _texts(segment, [0], [read.strays])
-            facts = {k: each for k, each in (segment.properties or {}).items() if k != "unread"}
-            facts["ocr_confidence"] = round(read.confidence, 2)
-            if read.poor and (blocks or read.confidence):
-                facts["unread"] = unread[segment.page or 0] = (
-                    f"OCR made little of it; if it is in another language, set {LANGUAGES_VARIABLE}"
-                    if read.confidence
-                    else "OCR found no text"
-                )
+            facts = {**(segment.properties or {}), "ocr_confidence": round(read.confidence, 2)}
+            cause = _POOR if read.confidence else "OCR found no text" if blocks else None
+            unread[segment.page or 0] = cause if read.poor else None
             segments[segment.id] = replace(segment, properties=facts)
-        report(source, unread)
-        document = replace(document, segments=tuple(segments.values()))
+        document = with_unread(source, replace(document, segments=tuple(segments.values())), unread)
         return _with_texts(with_labels(document, changes), strays)
 
 

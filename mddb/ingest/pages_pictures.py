@@ -4,22 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from collections.abc import Mapping as Keyed
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from mddb.ingest.outline import FILE, outlined
 from mddb.model.document import Box, Document, Mapping, Members, Object, Segment, Unit
+from mddb.model.pages import PAGED
 from mddb.model.steps import Source, Step
 from mddb.model.vocabulary import key
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels, Samples
-    from mddb.perception.layout.labeller import Label
-    from mddb.perception.layout.sheet import Block
+    from mddb.perception.layout.sheet import Block, Label
 
-PAGED = "paged"
 SCANNED = "scanned_pages"
 PICTURES = "pictures"
 """The properties of a paged document that count its pages without text, and its pictures."""
@@ -42,65 +40,39 @@ def page_pictures(source: Source, pages: Sequence[Segment], longest: int) -> Ite
         yield straightened(picture, (page.properties or {}).get("corners"))
 
 
-def report(source: Source, causes: Keyed[int, str]) -> None:
-    """Tell the user which pages could not be read, in one note for each cause."""
-    pages = defaultdict(list)
-    for page, cause in causes.items():
-        pages[cause].append(str(page))
-    for cause, numbers in pages.items():
-        source.note(f"page{'s' * (len(numbers) > 1)} {', '.join(numbers)} not read: {cause}")
+def suits_pictures(step: Step, document: Document) -> bool:
+    """Whether a step is one for photos, and the document has pages with pictures."""
+    pictured = document.kind == PAGED and document.properties.get(PICTURES)
+    return bool(pictured) and step.accepts(_PHOTO)
 
 
-class InPages:
-    """A step that also runs on each picture of a paged document, as if that were a photo.
+def on_pictures(step: Step, source: Source, document: Document, scans: bool = True) -> Document:
+    """Run a step on each picture of a paged document as on a photo, or only outside `scans`.
 
     What it finds in the block `b4` of page 3 is stored in units `p3/b4/...` of the page.
     """
+    from mddb.perception.layout.stored import pages_of
 
-    def __init__(self, step: Step) -> None:
-        self.step = step
-        self.name, self.needs = step.name, step.needs
-
-    @property
-    def version(self) -> str:
-        return self.step.version
-
-    def accepts(self, document: Document) -> bool:
-        return self.step.accepts(document) or self._suits_pictures(document)
-
-    def run(self, source: Source, document: Document) -> Document:
-        if self.step.accepts(document):
-            document = self.step.run(source, document)
-        return self._on_pictures(source, document) if self._suits_pictures(document) else document
-
-    def _suits_pictures(self, document: Document) -> bool:
-        pictured = document.kind == PAGED and document.properties.get(PICTURES)
-        return bool(pictured) and self.step.accepts(_PHOTO)
-
-    def _on_pictures(self, source: Source, document: Document) -> Document:
-        from mddb.perception.layout.stored import pages_of
-
-        units: dict[str, list[Unit]] = defaultdict(list)
-        mappings: dict[str, list[Mapping]] = defaultdict(list)
-        for unit in document.units:
-            units[_owner(unit.id)].append(unit)
-        for mapping in document.mappings:
-            mappings[_owner(mapping.target.unit)].append(mapping)
-        assets = list(document.assets)
-        for page, components in pages_of(document):
-            for name, (block, label, _) in components.items():
-                if is_picture(block, label):
-                    picture = _Picture(source, page, name, block.box)
-                    photo = picture.as_photo(units[picture.id], mappings[picture.id])
-                    photo = self.step.run(picture, photo)
-                    units[picture.id], mappings[picture.id] = picture.findings(photo)
-                    assets += [replace(each, segment=page.id) for each in photo.assets]
-        return replace(
-            document,
-            units=tuple(unit for each in units.values() for unit in each),
-            mappings=tuple(mapping for each in mappings.values() for mapping in each),
-            assets=tuple(assets),
-        )
+    units: dict[str, list[Unit]] = defaultdict(list)
+    mappings: dict[str, list[Mapping]] = defaultdict(list)
+    for unit in document.units:
+        units[_owner(unit.id)].append(unit)
+    for mapping in document.mappings:
+        mappings[_owner(mapping.target.unit)].append(mapping)
+    assets = list(document.assets)
+    for page in pages_of(document):
+        for name, (block, label, _) in page.components.items():
+            if is_picture(block, label) and (scans or not page.scanned):
+                picture = _Picture(source, page.segment, name, block.box)
+                photo = step.run(picture, picture.as_photo(units[picture.id], mappings[picture.id]))
+                units[picture.id], mappings[picture.id] = picture.findings(photo)
+                assets += [replace(each, segment=page.segment.id) for each in photo.assets]
+    return replace(
+        document,
+        units=tuple(unit for each in units.values() for unit in each),
+        mappings=tuple(mapping for each in mappings.values() for mapping in each),
+        assets=tuple(assets),
+    )
 
 
 def _owner(unit: str) -> str:
@@ -110,7 +82,7 @@ def _owner(unit: str) -> str:
 
 
 class _Picture:
-    """A `Source` for one picture of a page, which also converts between its boxes and the page's."""
+    """A `Source` for one picture of a page, which converts its boxes to the page's and back."""
 
     def __init__(self, source: Source, page: Segment, block: str, box: Box) -> None:
         self.path, self.note = source.path, source.note

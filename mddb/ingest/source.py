@@ -23,6 +23,7 @@ class FileSource:
     `companions` are its subtitle files, by default those beside it.
     `reached` is told how many seconds into the file each read has come, and may raise to stop it.
     `folders` are those being ingested, from which a web page may embed files.
+    `passwords` are tried on a PDF. A picture that is `embedded` is a photo whatever it shows.
     """
 
     def __init__(
@@ -31,12 +32,16 @@ class FileSource:
         companions: Iterable[str] | None = None,
         reached: Callable[[float], None] = lambda _: None,
         folders: Sequence[str] = (),
+        passwords: Sequence[str] = (),
+        embedded: bool = False,
     ) -> None:
         self.path = Path(path).absolute()
         self.reached = reached
         self.notes: list[str] = []
         self.site = Site(self.path, folders)
+        self.embedded = embedded
         self._companions = companions
+        self._passwords = passwords
 
     @cached_property
     def companions(self) -> tuple[Path, ...]:
@@ -45,7 +50,7 @@ class FileSource:
 
     @cached_property
     def reader(self) -> Reader:
-        return open_reader(self.path)
+        return open_reader(self.path, self._passwords)
 
     def pictures(self, times: Iterable[float], longest: int = 1333) -> Iterator[Pixels]:
         def reported() -> Iterator[float]:

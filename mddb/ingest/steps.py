@@ -9,6 +9,7 @@ from mddb.errors import MddbError, suggest
 from mddb.ingest.embed import EmbedStep
 from mddb.ingest.markup_media import Media
 from mddb.ingest.objects import ObjectsStep
+from mddb.ingest.ocr import OcrStep
 from mddb.ingest.signal import SignalStep
 from mddb.ingest.speech import SpeechStep
 from mddb.ingest.structure import StructureStep
@@ -20,7 +21,7 @@ STRUCTURE = StructureStep.name
 
 def builtin_steps() -> list[Step]:
     """The steps that run by default. Making them loads no model."""
-    return [StructureStep(), ObjectsStep(), SignalStep(), SpeechStep(), EmbedStep()]
+    return [StructureStep(), ObjectsStep(), SignalStep(), SpeechStep(), OcrStep(), EmbedStep()]
 
 
 class Plan:

@@ -20,6 +20,7 @@ from mddb.model.document import (
     Segment,
     Unit,
 )
+from mddb.model.pages import with_layout_tree
 from mddb.model.validation import normalised
 
 
@@ -67,7 +68,7 @@ class Editor:
             replace(each, source=self._remaining(each.source), target=self._remaining(each.target))
             for each in self.mappings
         )
-        return replace(
+        edited = replace(
             self._document,
             segments=tuple(self.segments.values()),
             units=tuple(units),
@@ -76,6 +77,7 @@ class Editor:
             ),
             corrections=tuple(self._corrections),
         )
+        return with_layout_tree(edited)
 
     def change(self, unit: str, name: str, changes: dict[str, Any]) -> None:
         each = self.objects[unit][name]

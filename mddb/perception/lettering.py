@@ -107,10 +107,9 @@ def _strip(grey: Grey, row: Boxes, light: bool) -> Strip | None:
     matrix = cv2.getRotationMatrix2D(middle, math.degrees(math.atan(slope)), scale)
     matrix[:, 2] += np.array(size) / 2 - middle
     pixels = cv2.warpAffine(grey, matrix, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-    pixels = 255 - pixels if light else pixels
-    if (pixels := _cleaned(pixels)) is None:
+    if (clean := _cleaned(255 - pixels if light else pixels)) is None:
         return None
-    padded = cv2.copyMakeBorder(pixels, 8, 8, 12, 12, cv2.BORDER_CONSTANT, value=[255])
+    padded = cv2.copyMakeBorder(clean, 8, 8, 12, 12, cv2.BORDER_CONSTANT, value=[255])
     box = (np.array([x0, y0, x1, y1]) / (grey.shape[::-1] * 2)).clip(0, 1).round(4)
     return Strip(tuple(box.tolist()), padded)
 

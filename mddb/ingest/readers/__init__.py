@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -24,7 +24,7 @@ _AUDIO = "aac ac3 aif aiff amr caf flac m4a m4b mka mp2 mp3 oga ogg opus wav wma
 _IMAGE = "avif bmp gif heic heif jp2 jpeg jpg png tif tiff webp"
 RECORDING_SUFFIXES = frozenset(f".{each}" for each in f"{_VIDEO} {_AUDIO} ts mts".split())
 IMAGE_SUFFIXES = frozenset(f".{each}" for each in _IMAGE.split())
-_TEXT = re.compile(rb"%PDF|(?!P[1-7]\s|YUV4MPEG|#!AMR|NIST_)[^\x00-\x08\x0e-\x1f]*\Z")
+_TEXT = re.compile(rb"(?!P[1-7]\s|YUV4MPEG|#!AMR|NIST_)[^\x00-\x08\x0e-\x1f]*\Z")
 
 
 class UnknownKindError(MediaError):
@@ -42,7 +42,7 @@ class Reader(Protocol):
     def sound(self, source: FileSource) -> Iterator[Samples]: ...
 
 
-def open_reader(path: Path) -> Reader:
+def open_reader(path: Path, passwords: Sequence[str] = ()) -> Reader:
     """The reader for a file. Its name only decides whether being unreadable is a fault."""
     try:
         with path.open("rb") as file:
@@ -50,7 +50,11 @@ def open_reader(path: Path) -> Reader:
     except OSError as error:
         raise MediaError(error.strerror) from error
     suffix = path.suffix.lower()
-    expected = head[4:8] == b"ftyp" or suffix in RECORDING_SUFFIXES | IMAGE_SUFFIXES
+    if head.startswith(b"%PDF-") or (suffix == ".pdf" and b"%PDF-" in head):
+        from mddb.ingest.readers.pdfs import PdfReader
+
+        return PdfReader(path, passwords)
+    expected = head[4:8] == b"ftyp" or suffix in {*RECORDING_SUFFIXES, *IMAGE_SUFFIXES, ".pdf"}
     if suffix in (".ts", ".mts") and b"\0" not in head:
         expected = False  # TypeScript
     # Asking the readers loads the decoders, which a folder's README is not worth.

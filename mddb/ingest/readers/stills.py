@@ -1,4 +1,4 @@
-"""Photos, and TIFF files of several pages."""
+"""Photos, pictures of a page, and TIFF files of several pages."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from mddb.ingest.outline import THUMBNAIL_SIDE, jpeg, outlined
 from mddb.model.document import Document, Segment
+from mddb.perception.layout.scan import may_show_paper
 from mddb.perception.photo import Photo
 
 if TYPE_CHECKING:
@@ -28,21 +29,15 @@ class Stills:
         self._last: tuple[tuple[int, int], Pixels] | None = None
 
     def outline(self, source: FileSource, document: Document) -> Document:
-        photo, thumbnails, sizes = self._photo, [], []
-        for page in range(len(photo.pages)):
-            picture, size = photo.picture(page, THUMBNAIL_SIDE)
-            thumbnails.append(jpeg(picture))
-            sizes.append(size)
-        width, height = sizes[0]
+        photo = self._photo
+        small, (width, height) = photo.picture(0, THUMBNAIL_SIDE)
+        if not source.embedded and (len(photo.pages) > 1 or may_show_paper(small)):
+            from mddb.ingest.pages import scans
+
+            if paged := scans(source, document, photo):
+                return paged
         properties = {"width": width, "height": height, "format": photo.format, **photo.exif}
-        segments = [Segment("photo", "photo")]
-        if len(sizes) > 1:
-            properties["pages"] = len(sizes)
-            segments = [
-                Segment(f"p{page + 1}", "page", page=page + 1, properties={"keyframe": page})
-                for page in range(len(sizes))
-            ]
-        return outlined(document, "image", properties, segments, thumbnails)
+        return outlined(document, "image", properties, [Segment("photo", "photo")], [jpeg(small)])
 
     def pictures(self, times: Iterable[float], longest: int) -> Iterator[Pixels]:
         for time in times:

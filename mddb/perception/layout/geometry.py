@@ -44,7 +44,7 @@ def shared(boxes: Boxes, box: Sequence[float]) -> Boxes:
     """The area that each of the boxes has in common with `box`."""
     across = np.minimum(boxes[:, 2], box[2]) - np.maximum(boxes[:, 0], box[0])
     down = np.minimum(boxes[:, 3], box[3]) - np.maximum(boxes[:, 1], box[1])
-    return np.maximum(across, 0) * np.maximum(down, 0)
+    return np.asarray(np.maximum(across, 0) * np.maximum(down, 0))
 
 
 def within(boxes: Boxes, box: Sequence[float]) -> Mask:

@@ -14,14 +14,11 @@ from numpy.typing import NDArray
 
 from mddb.errors import ModelError
 from mddb.perception.layout.features import VERSION, Features, features_of
-from mddb.perception.layout.sheet import Block
+from mddb.perception.layout.sheet import Block, Label
 
 _DEPTH = 5
 _RATE = 0.25
 _SPLITS = 2**_DEPTH - 1
-
-Label = tuple[str, float]
-"""A type, and the confidence in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +145,7 @@ def _leaves_reached(
     node = np.zeros((len(rows), len(features)), np.intp)
     for _ in range(_DEPTH):
         node = 2 * node + 1 + (rows[row, features[tree, node]] > thresholds[tree, node])
-    return node - _SPLITS
+    return np.asarray(node - _SPLITS)
 
 
 def _softmax(scores: NDArray[np.float32]) -> NDArray[np.float32]:

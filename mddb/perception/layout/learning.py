@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from mddb.errors import MddbError
 from mddb.model.document import Document
+from mddb.model.pages import labels_unit
 from mddb.model.vocabulary import key
 from mddb.perception.layout.features import features_of
 from mddb.perception.layout.geometry import area, shared, stacked
 from mddb.perception.layout.labeller import Labeller, shipped
 from mddb.perception.layout.sheet import body_size
-from mddb.perception.layout.stored import StoredPage, labels_unit, pages_of, with_labels
+from mddb.perception.layout.stored import StoredPage, pages_of, with_labels
 
 _CORRECTED_WEIGHT = 10
 _GROUPS = (
@@ -78,16 +79,14 @@ def relabel(document: Document, labeller: Labeller) -> Document:
 
 def _corrections(document: Document) -> Iterator[tuple[StoredPage, set[str]]]:
     """Each page, with the ids of the labels whose type the user has set."""
-    retyped = [each for each in document.corrections if "type" in (each.changes or ())]
+    retyped = [each.unit for each in document.corrections if "type" in (each.changes or ())]
     for page in pages_of(document):
         boxes = stacked(each.block.box for each in page.components.values())
         names, corrected = list(page.components), set()
         for each in retyped:
-            if each.unit == labels_unit(page.segment.id) and names:
+            if each.id == labels_unit(page.segment.id) and names and (box := each.objects[0].box):
                 # A later analysis may have numbered the blocks otherwise.
-                box = each.before.box
-                at = int(abs(boxes - box).sum(axis=1).argmin()) if box else None
-                corrected.add(each.before.id if at is None else names[at])
+                corrected.add(names[abs(boxes - box).sum(axis=1).argmin()])
         yield page, corrected
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from mddb.perception.layout import scan
 from mddb.perception.layout.geometry import area, areas, stacked, turned
 from mddb.perception.layout.ink import Ink, resized
-from mddb.perception.layout.labeller import Label, shipped
+from mddb.perception.layout.labeller import shipped
 from mddb.perception.layout.order import reading_order
 from mddb.perception.layout.pdf import Pdf, PdfPage
 from mddb.perception.layout.segmentation import blocks_of
-from mddb.perception.layout.sheet import Block, Sheet
+from mddb.perception.layout.sheet import Component, Sheet
 from mddb.perception.layout.straighten import Pose, outline_of, pose_of, straightened
 
 if TYPE_CHECKING:
@@ -22,14 +22,6 @@ if TYPE_CHECKING:
 
 SCAN_SIDE = 1800
 """The longer side of the pictures from which scans are laid out."""
-
-
-class Component(NamedTuple):
-    """A block with its logical label, which lines lack, and its column, or 0 if it is in none."""
-
-    block: Block
-    label: Label | None
-    column: int
 
 
 class Page(NamedTuple):

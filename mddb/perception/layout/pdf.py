@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pypdfium2
 
-from mddb.errors import MediaError
+from mddb.errors import MddbError, MediaError
 from mddb.model.document import Box
 from mddb.perception.layout.drawings import read_marks
 from mddb.perception.layout.geometry import Boxes, areas, shared, stacked, turned
@@ -29,10 +29,6 @@ _LOCK = threading.RLock()
 _PAGES_PER_OPENING = 64
 """pdfium keeps what it has parsed until a file is closed."""
 _TAGS = {"Title": "title", "Author": "author", "Subject": "subject", "Keywords": "keywords"}
-
-
-class PasswordError(MediaError):
-    """A file that none of the passwords given opens."""
 
 
 class PdfPage(NamedTuple):
@@ -101,10 +97,11 @@ class Pdf:
             else:
                 file.init_forms()  # Without this, filled-in fields are not drawn.
                 return file
-        raise PasswordError(
-            "the password given does not open this PDF"
+        # No `MediaError`, after which a step would not be tried again.
+        raise MddbError(
+            "no password that was given opens this PDF"
             if self._passwords
-            else "this PDF needs a password"
+            else "this PDF needs a password: give it with --password, or passwords=[...] in Python"
         )
 
     @contextmanager
@@ -150,8 +147,8 @@ def _sheet(text: TextLayer, marks: Marks, visible: Box, rotation: int) -> Sheet:
     def lines(turns: int) -> list[Line]:
         chosen = np.flatnonzero(shown & (np.array(text.turns) == turns))
         words = [
-            Line(*box, word.text, word.size * scale, *word[6:])
-            for word, box in zip(
+            Line(x0, y0, x1, y1, word.text, word.size * scale, *word[6:])
+            for word, (x0, y0, x1, y1) in zip(
                 (text.words[at] for at in chosen.tolist()),
                 upright(boxes[chosen], turns).tolist(),
                 strict=True,
@@ -164,7 +161,7 @@ def _sheet(text: TextLayer, marks: Marks, visible: Box, rotation: int) -> Sheet:
         found = lines(turns)
         placed = turned(stacked(line.box for line in found), turns - main, *size(turns))
         sideways += [
-            Line(*box, *line[4:]) for box, line in zip(placed.tolist(), found, strict=True)
+            Line._make((*box, *line[4:])) for box, line in zip(placed.tolist(), found, strict=True)
         ]
     moved = Marks(*(upright(each, main) for each in astuple(marks)))
     return Sheet(*size(main), lines(main), moved, sideways, (main + rotation) % 4)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from mddb.model.document import Box
 from mddb.perception.layout.geometry import Boxes, area, areas, hull, shared, stacked, within
 from mddb.perception.layout.ink import DETAIL, LARGEST_GLYPH, Grey, Ink, are_glyphs, blots, chains
 from mddb.perception.layout.lines import lines_of
@@ -32,11 +33,16 @@ def sheet_of(ink: Ink) -> Sheet:
     marks = blots(mask, 3)
     glyph = are_glyphs(marks)
     extents = marks[:, 2:] - marks[:, :2]
-    curves = [*marks[~glyph & (extents.min(axis=1) > 8) & (extents.max(axis=1) > LARGEST_GLYPH)]]
+    curves = marks[~glyph & (extents.min(axis=1) > 8) & (extents.max(axis=1) > LARGEST_GLYPH)]
     lines, strays = _lines(marks[glyph], ink.grey)
     words = lines_of(sorted(lines, key=lambda line: (round(line.y1 / 4), line.x0)), rules / DETAIL)
     height, width = mask.shape
-    drawn = rules, np.vstack([panels, solids]), stacked([*curves, *strays, *shapes]), pictures
+    drawn = (
+        rules,
+        np.vstack([panels, solids]),
+        np.vstack([curves, stacked(strays), shapes]),
+        pictures,
+    )
     return Sheet(width / DETAIL, height / DETAIL, words, Marks(*(each / DETAIL for each in drawn)))
 
 
@@ -54,7 +60,7 @@ def _clear_edges(mask: Grey) -> None:
 def _tones(ink: Ink) -> tuple[Boxes, Boxes, Boxes]:
     """Areas with no white in them: pictures, panels behind text, and a chart's upright bars."""
     small = cv2.resize(ink.grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    toned = (cv2.dilate(small, np.ones((2, 2), np.uint8)) < 238).astype(np.uint8)
+    toned: Grey = (cv2.dilate(small, np.ones((2, 2), np.uint8)) < 238).astype(np.uint8)
     toned = cv2.morphologyEx(toned, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
     pictures, panels, bars = [], [], []
     for box in blots(toned, 150).astype(int).tolist():
@@ -97,8 +103,8 @@ def _is_level(glyphs: Boxes) -> bool:
 
 def _take_strokes(mask: Grey) -> tuple[Boxes, Boxes]:
     """Erase rules and solid bars from the mask, so that letters touching them come free."""
-    solid = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((15, 15), np.uint8))
-    thin = mask & ~cv2.dilate(solid, np.ones((3, 3), np.uint8))
+    solid: Grey = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((15, 15), np.uint8))
+    thin = cv2.subtract(mask, cv2.dilate(solid, np.ones((3, 3), np.uint8)))
     rules = []
     for shape in _RULES:
         long = cv2.morphologyEx(thin, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
@@ -112,7 +118,7 @@ def _take_strokes(mask: Grey) -> tuple[Boxes, Boxes]:
     return stacked(rules), blots(solid)
 
 
-def _lines(glyphs: Boxes, grey: Grey) -> tuple[list[Line], list[Boxes]]:
+def _lines(glyphs: Boxes, grey: Grey) -> tuple[list[Line], list[Box]]:
     """The lines of text, and the large blots that belong to none."""
     found, strays = [], []
     usual = np.median(glyphs[:, 3] - glyphs[:, 1]) if len(glyphs) else 0
@@ -121,7 +127,7 @@ def _lines(glyphs: Boxes, grey: Grey) -> tuple[list[Line], list[Boxes]]:
         x0, top, x1, bottom = hull(line)
         foot = float(np.median(line[:, 3]))
         if bottom - top > 3.5 * usual and not (len(line) > 2 and _is_level(line)):
-            strays.append(np.array([x0, top, x1, bottom]))
+            strays.append((x0, top, x1, bottom))
         elif len(line) > 1 or bottom - top > 0.7 * usual:
             size = max(foot - float(np.percentile(line[:, 1], 8)), 5) / _ASCENT
             patch = grey[int(top) : int(bottom), int(x0) : int(x1)]
@@ -135,8 +141,8 @@ def _lines(glyphs: Boxes, grey: Grey) -> tuple[list[Line], list[Boxes]]:
         # Short words may have no tall letter, and all heights are rounded to pixels.
         size = body if (0.6 if count < 6 else 0.9) < size / body < 1.1 else size
         bold = count > 2 and stroke / weight > 1.22 * max(1, size / body) ** 0.7
-        box = np.array([x0, foot - 0.78 * size, x1, foot + 0.22 * size]) / DETAIL
-        lines.append(Line(*box.tolist(), "", size / DETAIL, float(bold)))
+        x0, x1, foot, size = x0 / DETAIL, x1 / DETAIL, foot / DETAIL, size / DETAIL
+        lines.append(Line(x0, foot - 0.78 * size, x1, foot + 0.22 * size, "", size, float(bold)))
     return lines, strays
 
 

@@ -79,8 +79,10 @@ def _block(box: Box, content: Content, lines: Sequence[Line], row_end: str = " "
     rows, whole = rows_of(lines), merged(lines)
     indent = (rows[0][0].x0 - rows[-1][0].x0) / whole.size
     text = joined((" ".join(line.text for line in row) for row in rows), row_end)
-    looks = [round(share, 2) for share in whole[6:]]
-    return Block(box, content, text, whole.size, len(rows), 0, *looks, round(indent, 1))
+    bold, italic, math, colored = (round(share, 2) for share in whole[6:])
+    return Block(
+        box, content, text, whole.size, len(rows), 0, bold, italic, math, colored, round(indent, 1)
+    )
 
 
 def joined(rows: Iterable[str], row_end: str = " ") -> str:

@@ -94,6 +94,18 @@ class Block(NamedTuple):
     """How far the first line starts to the right of the others, in multiples of the font size."""
 
 
+Label = tuple[str, float]
+"""A type, and the confidence in it."""
+
+
+class Component(NamedTuple):
+    """A block with its logical label, which lines lack, and its column, or 0 if it is in none."""
+
+    block: Block
+    label: Label | None
+    column: int
+
+
 def body_size(text: Iterable[tuple[float, float]]) -> float:
     """The font size that most text has, given the size and the amount of each piece."""
     amounts: Counter[float] = Counter()

@@ -1,8 +1,7 @@
-"""A page's components as the units, mappings and tree of a document, and back."""
+"""A page's components as the units and mappings of a document, and back."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,10 +9,10 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from mddb.model import document as model
-from mddb.model.document import Document, Element, Members, Object, Relation, Segment, Tree, Unit
+from mddb.model.document import Document, Members, Object, Relation, Segment, Unit
+from mddb.model.pages import blocks_unit, labelled_blocks, labels_unit, with_layout_tree
 from mddb.perception.layout.geometry import stacked, turned
-from mddb.perception.layout.page import Component
-from mddb.perception.layout.sheet import Block, sheet_scale
+from mddb.perception.layout.sheet import Block, Component, sheet_scale
 
 _MEASURES = ("lines", "cells", "bold", "italic", "math", "colored", "indent")
 
@@ -30,20 +29,16 @@ class StoredPage(NamedTuple):
     def first(self) -> bool:
         return self.segment.page == 1
 
+    @property
+    def scanned(self) -> bool:
+        return bool((self.segment.properties or {}).get("scanned"))
+
     def upright(self) -> list[Block]:
         """The blocks as they were when labelled, with their text upright."""
         blocks = [each.block for each in self.components.values()]
         turns = (self.segment.properties or {}).get("text_rotation", 0) // 90
         boxes = turned(stacked(block.box for block in blocks), -turns, 1, 1).round(4).tolist()
         return [block._replace(box=tuple(box)) for block, box in zip(blocks, boxes, strict=True)]
-
-
-def blocks_unit(segment: str) -> str:
-    return f"{segment}/blocks"
-
-
-def labels_unit(segment: str) -> str:
-    return f"{segment}/labels"
 
 
 def layers_of(
@@ -75,14 +70,10 @@ def layers_of(
 
 def pages_of(document: Document) -> Iterator[StoredPage]:
     """The pages of a document, with the labels and text that they have now."""
-    units = {unit.id: unit.objects for unit in document.units}
-    for segment in document.segments:
-        if segment.page is None:
-            continue
-        labels = {each.id: each for each in units.get(labels_unit(segment.id), ())}
+    for segment, blocks in labelled_blocks(document):
         components = {
-            each.id: _component(each.box, each.properties, labels.get(each.id), _scale(segment))
-            for each in units.get(blocks_unit(segment.id), ())
+            each.id: _component(each.box, each.properties, label, _scale(segment))
+            for each, label in blocks
             if each.box and each.properties and "content" in each.properties
         }
         yield StoredPage(segment, components)
@@ -94,7 +85,7 @@ def _component(
     measures = {name: known[name] for name in _MEASURES if name in known}
     text = (label and label.text) or ""
     block = Block(box, known["content"], text, known.get("font_size", 0) * scale, **measures)
-    found = label and (label.type, 1.0 if label.confidence is None else label.confidence)
+    found = (label.type, label.confidence or 1.0) if label else None
     return Component(block, found, known.get("column", 0))
 
 
@@ -113,29 +104,4 @@ def with_labels(document: Document, changes: Mapping[tuple[str, str], dict[str, 
         )
         for unit in document.units
     )
-    return with_tree(replace(document, units=units))
-
-
-def with_tree(document: Document) -> Document:
-    """The document with the layout tree that its labels now give. Call it after changing one."""
-    return replace(document, tree=_tree(document))
-
-
-def _tree(document: Document) -> Tree:
-    tree = [Element("document")]
-    for segment, components in pages_of(document):
-        page = parent = len(tree)
-        tree.append(Element("page", 0, attributes={"number": str(segment.page)}))
-        current = 0
-        for block, label, column in components.values():
-            if not label:
-                continue
-            if column != current:
-                current, parent = column, len(tree) if column else page
-                tree += [Element("column", page)] if column else []
-            tree.append(Element(_tag(label[0]), parent, block.text))
-    return tuple(tree)
-
-
-def _tag(label: str) -> str:
-    return re.sub(r"(?<=[a-z\d])(?=[A-Z])|[ -]+", "_", label).lower()
+    return with_layout_tree(replace(document, units=units))

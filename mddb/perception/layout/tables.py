@@ -70,7 +70,7 @@ def _gridded(lines: Sequence[Line], rules: Boxes, panels: Boxes) -> list[Box]:
         if len(group) < 3:
             continue
         box = hull(marks[group])
-        inside = [lines[at] for at in np.flatnonzero(within(boxes, box))]
+        inside = [lines[at] for at in np.flatnonzero(within(boxes, box)).tolist()]
         own = marks[group]
         wide, tall = own[:, 2] - own[:, 0] > 12, own[:, 3] - own[:, 1] > 6
         walls, floors = _edges(own[tall], 0, box), _edges(own[wide], 1, box)

@@ -94,7 +94,7 @@ def _character_boxes(text: Any, positions: list[int]) -> Boxes:
     for at in positions:
         pdfium.FPDFText_GetCharBox(text, at, left, right, bottom, top)
         values += left.value, -top.value, right.value, -bottom.value
-    return np.nan_to_num(np.array(values)).reshape(-1, 4)
+    return np.asarray(np.nan_to_num(values)).reshape(-1, 4)
 
 
 def _word_starts(boxes: Boxes, spaced: Any) -> Any:

@@ -50,7 +50,7 @@ def transcribe(picture: Pixels, blocks: Sequence[Block], engine: Engine) -> Tran
     lines = engine.read([grey], "page")[0]
     if _confidence(lines) < _POOR and any(block.lines > 1 for block in blocks):
         # The shapes of letters do not tell which way is up in every script.
-        turned = engine.read([cv2.rotate(grey, cv2.ROTATE_180)], "page")[0]
+        turned = engine.read([grey[::-1, ::-1].copy()], "page")[0]
         if _confidence(turned) > _POOR:
             lines = [[_moved(word, (1, 1, 0, 0)) for word in line] for line in turned]
     found, strays = _shared_out(lines, blocks)
