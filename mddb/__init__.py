@@ -13,6 +13,8 @@ from mddb.errors import (
     QueryError,
     StorageError,
 )
+from mddb.formats.registry import Exporter, Importer
+from mddb.formats.source import ImportFile
 from mddb.model.document import (
     Asset,
     Document,
@@ -36,7 +38,10 @@ __all__ = [
     "Document",
     "DocumentError",
     "Element",
+    "Exporter",
+    "ImportFile",
     "ImportReport",
+    "Importer",
     "LimitError",
     "Mapping",
     "MddbError",

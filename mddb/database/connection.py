@@ -21,6 +21,7 @@ from mddb.database.reading import Reader
 from mddb.database.result import Result
 from mddb.database.trees import Forest
 from mddb.errors import DocumentError, MddbError, QueryError, Span, StorageError
+from mddb.formats.registry import Exporter, Formats, Importer
 from mddb.model.document import Document
 from mddb.model.steps import Step
 from mddb.model.transformation import Transformation
@@ -57,6 +58,7 @@ class Database:
         self._reader = Reader(
             self._library, Analyses(self._library), Forest(self._library), timeout
         )
+        self._formats = Formats()
         self._in_transaction = False
         self._is_closed = False
 
@@ -194,21 +196,33 @@ class Database:
         )
 
     def import_files(self, *paths: PathLike) -> exchange.ImportReport:
-        """Read `jsonl` files. A bad line is reported, and the others are stored."""
+        """Read `jsonl` or annotations, from files or folders. A bad record is reported alone."""
         with self._turn():
-            return exchange.import_files(self._library, map(Path, paths))
+            return exchange.import_files(self._library, self._formats, map(Path, paths))
 
-    def export(self, output: PathLike | BinaryIO, to: str = "jsonl") -> int:
-        """Write the whole database to a file or a binary stream, and say how many documents."""
+    def export(
+        self,
+        output: PathLike | BinaryIO,
+        to: str = "jsonl",
+        *,
+        uris: Iterable[PathLike] | None = None,
+    ) -> int:
+        """Write all documents or some to a file, a folder or a binary stream, and say how many."""
         target = Path(output) if isinstance(output, str | os.PathLike) else output
+        uris = [uris] if isinstance(uris, str | os.PathLike) else uris
+        chosen = None if uris is None else list(dict.fromkeys(map(os.fspath, uris)))
         with self._turn():
-            return exchange.export(self._library, target, to)
+            return exchange.export(self._library, self._formats.exporter(to), target, chosen)
 
     # Plug-ins
 
     def register_step(self, step: Step) -> None:
         """Add a step to ingestion, in place of any that has its name."""
         self._steps[step.name] = step
+
+    def register_format(self, format: Importer | Exporter) -> None:
+        """Add a format to import or export, or both, in place of any that has its name."""
+        self._formats.register(format)
 
     def register_transformation(self, transformation: Transformation) -> None:
         """Add a transformation for `TREE(<<name>> ...)`, in place of any that has its name."""

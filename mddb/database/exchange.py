@@ -1,42 +1,122 @@
-"""Importing and exporting whole databases."""
+"""Importing files into a database, and exporting its documents."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import itertools
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from mddb.database.library import Library
-from mddb.database.saving import saving
-from mddb.errors import DocumentError, MddbError, suggest
+from mddb.errors import DocumentError, MddbError
 from mddb.formats import jsonl
-from mddb.model.document import Document
+from mddb.formats.registry import IMPORTERS, Exporter, Formats, Importer
+from mddb.formats.source import ImportFile
 from mddb.model.graph import Graph
 from mddb.model.vocabulary import Vocabulary
 
-Exporter = Callable[[BinaryIO, Vocabulary, Iterable[Document]], int]
+if TYPE_CHECKING:
+    from mddb.database.attaching import Attacher
+
+_UNKNOWN = (
+    f"it is in none of the formats jsonl, {', '.join(IMPORTERS)}. A CSV table needs a header "
+    'with a column "file"; media is added with ingest'
+)
 
 
 @dataclass(slots=True)
 class ImportReport:
-    """What an import stored. Each failure names a file and a line, of which nothing was stored."""
+    """What an import stored. Each failure names a file or a record, of which nothing was stored."""
 
     documents: int = 0
+    attached: int = 0
+    """How many of the documents are ingested files that got annotations."""
     failures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the files hold that was not imported, and what had to be assumed."""
 
     @property
     def ok(self) -> bool:
         return not self.failures
 
 
-def import_files(library: Library, paths: Iterable[Path]) -> ImportReport:
-    """Each file is one transaction. A document replaces any that has its uri."""
-    report = ImportReport()
+def import_files(library: Library, formats: Formats, paths: Iterable[Path]) -> ImportReport:
+    """Import files, and those under folders that are in a known format."""
+    run = _Run(library, formats)
     for path in paths:
-        with library.store.atomic():
-            _Import(library, path, report).run()
-    return report
+        if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
+            run.read(path, named=True)
+            continue
+        inside = (each for each in sorted(path.rglob("*")) if each.is_file())
+        shown = (p for p in inside if not any(x[0] == "." for x in p.relative_to(path).parts))
+        known = [run.read(each, named=False) for each in shown]
+        if not any(known):
+            run.report.failures.append(f"{path}: it holds no file in a known format")
+        elif not all(known):
+            run.report.notes.append(f"{path}: {known.count(False)} files are in no known format")
+    run.finish()
+    return run.report
+
+
+class _Run:
+    def __init__(self, library: Library, formats: Formats) -> None:
+        self._library, self._formats = library, formats
+        self.report = ImportReport()
+
+    @cached_property
+    def _attacher(self) -> Attacher:
+        from mddb.database.attaching import Attacher
+
+        return Attacher(self._library, self.report)
+
+    def read(self, path: Path, *, named: bool) -> bool:
+        """Import a file, and say whether its format is known."""
+        # Opening the database's own file would drop its lock.
+        if _is_database(self._library, path):
+            self.report.failures += [f"{path}: it is the database itself"] * named
+            return False
+        file = ImportFile(path)
+        with file.record(""):
+            # A pipe can be read only once, so it cannot be looked at first.
+            importer = None if path.exists() and not path.is_file() else self._importer(file)
+        if file.failures:
+            if named or _UNKNOWN not in file.failures[0]:
+                self.report.failures += file.failures
+                return True
+            return False
+        if importer:
+            self._attacher.read(importer, file)
+        else:
+            self.finish()
+            with self._library.store.atomic():
+                _Import(self._library, path, self.report).run()
+        return True
+
+    def _importer(self, file: ImportFile) -> Importer | None:
+        """The importer of a file's format, or `None` for `jsonl`, which is stored as it is read."""
+        for each in self._formats.own_importers.values():
+            if each.accepts(file):
+                return each
+        if jsonl.accepts(file) or (file.path.suffix == jsonl.suffix and "\n{" in file.head):
+            return None
+        for each in self._formats.builtin_importers():
+            if each.accepts(file):
+                return each
+        if file.path.suffix == jsonl.suffix:
+            return None
+        raise DocumentError(_UNKNOWN)
+
+    def finish(self) -> None:
+        if "_attacher" in vars(self):
+            self._attacher.finish()
+            del self._attacher
 
 
 class _Import:
@@ -77,16 +157,58 @@ class _Import:
         self._report.failures.append(f"{self._path}, line {number}: {error}")
 
 
-def exporters() -> dict[str, Exporter]:
-    return {"jsonl": jsonl.write}
+def export(
+    library: Library, exporter: Exporter, output: Path | BinaryIO, uris: Sequence[str] | None
+) -> int:
+    """Write some documents or all, and say how many. A folder gets a file for each."""
+    store = library.store
+    if uris is not None and (missing := set(uris).difference(store.uris())):
+        raise MddbError(f'there is no document "{min(missing)}"')
+    vocabulary = store.catalog.vocabulary
+    documents = store.documents(store.uris() if uris is None else uris)
+    if not isinstance(output, Path):
+        return exporter.write(output, vocabulary, documents)
+    if not os.path.isdir(output):  # noqa: PTH112
+        with replacing(library, output) as stream:
+            return exporter.write(stream, vocabulary, documents)
+    count = 0
+    for document in documents:
+        if exporter.write(content := BytesIO(), vocabulary, [document]):
+            ending = getattr(exporter, "suffix", f".{exporter.name}")
+            with replacing(library, free_path(output, Path(document.uri).stem, ending)) as stream:
+                stream.write(content.getvalue())
+            count += 1
+    return count
 
 
-def export(library: Library, output: Path | BinaryIO, to: str) -> int:
-    """Write every document, and say how many. A file is replaced only once it is whole."""
-    known, store = exporters(), library.store
-    if (write := known.get(to.casefold())) is None:
-        hint = suggest(to, known) or f"expected {' or '.join(known)}"
-        raise MddbError(f'unknown format "{to}"; {hint}')
-    contents = store.catalog.vocabulary, store.documents(store.uris())
-    with saving(output, store.path) as stream:
-        return write(stream, *contents)
+def free_path(folder: Path, stem: str, ending: str) -> Path:
+    """A name in a folder that no file has, made from any text."""
+    stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", stem).lstrip(".")[:60] or "document"
+    names = (f"{stem}-{n}{ending}" if n > 1 else stem + ending for n in itertools.count(1))
+    return next(folder / name for name in names if not os.path.lexists(folder / name))
+
+
+@contextmanager
+def replacing(library: Library, output: Path) -> Iterator[BinaryIO]:
+    """A stream whose content replaces a file only once it is whole."""
+    try:
+        if _is_database(library, output):
+            raise MddbError(f"{output} is the database itself")
+        if output.exists() and not output.is_file():
+            with output.open("wb") as stream:
+                yield stream
+            return
+        target = Path(os.path.realpath(output))
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+            with (draft := Path(scratch, "draft")).open("wb") as stream:
+                yield stream
+            draft.replace(target)
+    except OSError as error:
+        raise MddbError(f"cannot write {output}: {error.strerror}") from error
+
+
+def _is_database(library: Library, path: Path) -> bool:
+    try:
+        return bool(library.path and path.samefile(library.path))
+    except (OSError, ValueError):
+        return False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -11,24 +12,35 @@ from typing import BinaryIO
 import msgspec
 
 from mddb.errors import DocumentError
+from mddb.formats.source import UNREADABLE, ImportFile, unpacked
 from mddb.model.document import Document
 from mddb.model.vocabulary import Vocabulary
 
+name = "jsonl"
+suffix = ".jsonl"
+
+_FIELDS = "|".join((*Document.__struct_fields__, *Vocabulary.__struct_fields__))
+_LINE = re.compile(rf'^\{{\s*"(?:{_FIELDS})"\s*:', re.MULTILINE)
 _DOCUMENT = msgspec.json.Decoder(Document)
 _VOCABULARY = msgspec.json.Decoder(Vocabulary)
+
+
+def accepts(file: ImportFile) -> bool:
+    """Whether the file is empty, or one of its first lines starts as a document or vocabulary."""
+    return not file.head or (file.head[0] not in "[<" and bool(_LINE.search(file.head)))
 
 
 def read(path: Path) -> Iterator[tuple[int, Document | Vocabulary | DocumentError]]:
     """What each line holds, or what is wrong with it, after its number. Blank lines are skipped."""
     try:
-        with path.open("rb") as file:
+        with unpacked(path) as file:
             # JSON is UTF-8, but Windows PowerShell redirects output as UTF-16.
             encoding = json.detect_encoding(file.peek(4)[:4])
             lines = io.TextIOWrapper(file, encoding, errors="surrogateescape")
             for number, line in enumerate(lines, 1):
                 if not line.isspace():
                     yield number, _decoded(line)
-    except (OSError, UnicodeError) as error:
+    except (*UNREADABLE, UnicodeError) as error:
         raise DocumentError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
 
 

@@ -71,6 +71,8 @@ class Unit(Value, frozen=True):
     relations: tuple[Relation, ...] = ()
     step: str | None = None
     """The step that made it, and replaces it on running again; `None` for a user's own."""
+    imported: str | None = None
+    """The file of annotations that it came from, and that replaces it on being imported again."""
 
 
 class Members(Value, frozen=True):

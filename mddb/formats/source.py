@@ -1,0 +1,161 @@
+"""A file that is being imported, as a reader sees it."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import json
+import zlib
+from collections import Counter
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import msgspec
+
+from mddb.errors import DocumentError
+
+if TYPE_CHECKING:
+    from mddb.formats.xml import Xml
+
+MOST_BYTES = 2**30
+"""Of a file that is read whole, after unpacking. `jsonl` is streamed, and has no limit."""
+_HEAD = 2**16
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+UNREADABLE = (OSError, EOFError, zlib.error)
+_MALFORMED = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    RecursionError,
+    msgspec.MsgspecError,
+)
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[io.BufferedReader]:
+    """A file's bytes, through gzip where it is packed."""
+    with path.open("rb") as file:
+        if file.peek(2)[:2] == b"\x1f\x8b":
+            with gzip.open(file) as inner:
+                yield cast(io.BufferedReader, inner)
+        else:
+            yield file
+
+
+class ImportFile:
+    """A file's content in the form that a reader wants, and the place for what it has to report.
+
+    `known` gives the properties, such as `width` and `fps`, of the media that a name refers to.
+    """
+
+    def __init__(
+        self, path: Path, known: Callable[[str, str], Mapping[str, Any]] = lambda *_: {}
+    ) -> None:
+        self.path = path
+        self.known = known
+        self.failures: list[str] = []
+        self.notes: Counter[str] = Counter()
+        self.omitted: Counter[str] = Counter()
+
+    @property
+    def stem(self) -> str:
+        """Its name without the endings of its format: `a.jpg` for `a.jpg.mp7.xml.gz`."""
+        name = Path(self.path.name.removesuffix(".gz")).stem
+        return name.removesuffix(".mp7").removesuffix(".mpeg7") or self.path.name
+
+    @cached_property
+    def head(self) -> str:
+        """Its first 64 kB without leading space, to recognise it by. Only ASCII is sure."""
+        data = self._read(_HEAD)
+        return data.decode(json.detect_encoding(data), "replace").lstrip()
+
+    @cached_property
+    def data(self) -> bytes:
+        if len(data := self._read(MOST_BYTES + 1)) > MOST_BYTES:
+            raise DocumentError(f"it is larger than {MOST_BYTES // 2**30} GiB; split it")
+        return data
+
+    @cached_property
+    def text(self) -> str:
+        from charset_normalizer import from_bytes
+
+        matches = from_bytes(self.data, cp_isolation=_ENCODINGS, threshold=100)
+        found = [m for name in _ENCODINGS for m in matches if name in m.could_be_from_charset]
+        if not (found := found or list(matches)):
+            raise DocumentError("it is not UTF-8 text; save it as UTF-8")
+        if found[0].encoding == "cp1252" and not self.data.isascii():
+            self.note("it is not UTF-8, and was read as Windows-1252")
+        return str(found[0]).removeprefix("\ufeff")
+
+    @cached_property
+    def json(self) -> dict[str, msgspec.Raw] | list[msgspec.Raw] | None:
+        """Its JSON, one level deep, so that records are decoded one at a time. Else `None`."""
+        if self.head[:1] not in ("{", "[") or self.head[1:].lstrip()[:1] not in '{"]}':
+            return None
+        try:
+            text = self.data.decode(json.detect_encoding(self.data))
+            found: dict[str, msgspec.Raw] | list[msgspec.Raw]
+            found = msgspec.json.decode(text, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
+        except UnicodeError as error:
+            raise DocumentError("it is not UTF-8 text; save it as UTF-8") from error
+        except (msgspec.MsgspecError, RecursionError) as error:
+            raise DocumentError(f"it is not one whole JSON value: {error}") from error
+        return found
+
+    @cached_property
+    def xml(self) -> Xml | None:
+        """Its XML, or `None` where it is something else."""
+        if not self.head.startswith("<"):
+            return None
+        from mddb.formats.xml import Xml
+
+        return Xml(self.data)
+
+    def note(self, message: str) -> None:
+        """Tell the user of something that was assumed or changed."""
+        self.notes[message] += 1
+
+    def omit(self, what: str, count: int = 1) -> None:
+        """Tell the user of something in the file that is not imported."""
+        if count:
+            self.omitted[what] += count
+
+    def omit_others(self, record: Mapping[str, Any], read: Container[str], of: str) -> None:
+        """Report each field of a record that holds something and was not read."""
+        for name, value in record.items():
+            if name not in read and value not in (None, "", [], {}):
+                self.omit(f'"{name}" of {of}')
+
+    @contextmanager
+    def record(self, place: str) -> Iterator[None]:
+        """If the block finds its record malformed, report that as a failure and go on."""
+        try:
+            yield
+        except (DocumentError, *_MALFORMED) as error:
+            self.failures.append(f"{self.path}{', ' * bool(place)}{place}: {_cause(error)}")
+
+    def _read(self, size: int) -> bytes:
+        try:
+            with unpacked(self.path) as file:
+                # Asking for a gigabyte at once would reserve it.
+                parts = [file.read(min(size, _HEAD))]
+                while parts[-1] and len(parts) * _HEAD < size:
+                    parts.append(file.read(_HEAD))
+                return b"".join(parts)
+        except UNREADABLE as error:
+            raise DocumentError(f"cannot read it: {getattr(error, 'strerror', error)}") from error
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, DocumentError):
+        return str(error)
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return f"it does not have the form expected ({error})"
