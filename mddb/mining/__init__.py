@@ -1,0 +1,1 @@
+"""Itemsets, spatial rules, fuzzy rules and grammars, from values alone: no files, no database."""

@@ -1,0 +1,1 @@
+"""Saidi's inference of a regular grammar from positive and negative words."""
