@@ -26,12 +26,16 @@ from mddb.model.document import (
     Segment,
     Unit,
 )
+from mddb.model.learned import Array, Model
+from mddb.model.method import Conclusion, Item, Method
 from mddb.model.steps import Detection, Detector, Source, Step
 from mddb.model.transformation import Transformation
 from mddb.querylang.parser import split as split_statements
 
 __all__ = [
+    "Array",
     "Asset",
+    "Conclusion",
     "Database",
     "Detection",
     "Detector",
@@ -42,11 +46,14 @@ __all__ = [
     "ImportFile",
     "ImportReport",
     "Importer",
+    "Item",
     "LimitError",
     "Mapping",
     "MddbError",
     "MediaError",
     "Members",
+    "Method",
+    "Model",
     "ModelError",
     "Object",
     "QueryError",

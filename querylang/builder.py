@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from lark import Token, Transformer, v_args
+from lark import Token, v_args
 from msgspec.structs import replace
 
 from mddb.errors import QueryError, Span
 from mddb.querylang import syntax as s
+from mddb.querylang.syntax import name_of
+from mddb.querylang.syntax_learning import LearningBuilder
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600}
 _KEYWORDS = {"TRUE": True, "FALSE": False, "NULL": None}
@@ -26,17 +28,8 @@ def _unquoted(token: Token) -> str:
     return token[1:-1].replace(token[0] * 2, token[0])
 
 
-def _name(term: s.Name | s.Literal) -> s.Name:
-    """A name, whether written or given as a parameter."""
-    if isinstance(term, s.Name):
-        return term
-    if not isinstance(term.value, str):
-        raise QueryError(f"a name must be text, not {term.value!r}", term.span)
-    return s.Name(term.value, term.span)
-
-
 def _names(terms: Any) -> tuple[s.Name, ...]:
-    return tuple(map(_name, terms or ()))
+    return tuple(map(name_of, terms or ()))
 
 
 def _negated(operation: s.Operation, negation: Token | None) -> s.Operation:
@@ -44,7 +37,7 @@ def _negated(operation: s.Operation, negation: Token | None) -> s.Operation:
 
 
 @v_args(inline=True)
-class Builder(Transformer[Token, s.Statement]):
+class Builder(LearningBuilder):
     """The parser has put each parameter's value on its token."""
 
     def several(self, *parts: Any) -> tuple[Any, ...]:
@@ -86,7 +79,7 @@ class Builder(Transformer[Token, s.Statement]):
     # Patterns
 
     def facet(self, quantifier: str | None, word: Any, comparison: Any, share: Any) -> s.Facet:
-        return s.Facet(quantifier, _name(word), comparison, share)
+        return s.Facet(quantifier, name_of(word), comparison, share)
 
     def quantifier(self, token: Token) -> str:
         return token.lower()
@@ -108,7 +101,7 @@ class Builder(Transformer[Token, s.Statement]):
             raise QueryError("a node takes one variable", variables[1].span)
         rest = [part for part in parts if isinstance(part, s.Node)]
         return s.Node(
-            term and _name(term),
+            term and name_of(term),
             variables[0] if variables else None,
             tuple(each for part in rest for each in part.names),
             tuple(each for part in rest for each in part.words),
@@ -116,7 +109,7 @@ class Builder(Transformer[Token, s.Statement]):
         )
 
     def relation(self, stored: Token | None, term: Any) -> s.Relation:
-        return s.Relation(_name(term), stored is not None)
+        return s.Relation(name_of(term), stored is not None)
 
     def link(self, *parts: Any) -> s.Link:
         return s.Link(*parts)
@@ -268,28 +261,28 @@ class Builder(Transformer[Token, s.Statement]):
         return s.Show(what)
 
     def drop(self, what: s.Name, name: Any) -> s.Drop:
-        return s.Drop(what, _name(name))
+        return s.Drop(what, name_of(name))
 
     def transaction(self, token: Token) -> s.Transaction:
         return s.Transaction(token.type)
 
     def role(self, relation: Any, filler: Any) -> tuple[s.Name, s.Name | None]:
-        return _name(relation), filler and _name(filler)
+        return name_of(relation), filler and name_of(filler)
 
     def define_type(self, name: Any, parents: Any, roles: Any) -> s.DefineType:
-        return s.DefineType(_name(name), _names(parents), roles or ())
+        return s.DefineType(name_of(name), _names(parents), roles or ())
 
     def trait(self, keyword: Token, *terms: Any) -> tuple[str, tuple[s.Name, ...]]:
         return keyword.type, _names(terms)
 
     def define_relation(self, name: Any, parents: Any, *traits: Any) -> s.DefineRelation:
-        return s.DefineRelation(_name(name), _names(parents), dict(traits))
+        return s.DefineRelation(name_of(name), _names(parents), dict(traits))
 
     def define_concept(self, name: s.Name, select: s.Select) -> s.DefineConcept:
         return s.DefineConcept(name, select)
 
     def define_synonym(self, word: s.Literal, meaning: Any) -> s.DefineSynonym:
-        return s.DefineSynonym(word, _name(meaning))
+        return s.DefineSynonym(word, name_of(meaning))
 
     def define_near(self, distance: s.Literal | None = None) -> s.DefineNear:
         return s.DefineNear(distance)

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from mddb.errors import Span
+from mddb.errors import QueryError, Span
 
 
 class Syntax(Struct, frozen=True):
@@ -29,6 +29,15 @@ class Literal(Syntax, frozen=True):
 
     value: Any
     span: Span
+
+
+def name_of(term: Name | Literal) -> Name:
+    """A name, whether written or given as a parameter."""
+    if isinstance(term, Name):
+        return term
+    if not isinstance(term.value, str):
+        raise QueryError(f"a name must be text, not {term.value!r}", term.span)
+    return Name(term.value, term.span)
 
 
 # Patterns
@@ -294,6 +303,10 @@ class DeleteRelations(Syntax, frozen=True):
     target: Target
 
 
+class Learning(Syntax, frozen=True):
+    """A statement about a trained model. `syntax_learning` has them."""
+
+
 Definition = (
     DefineType
     | DefineRelation
@@ -304,4 +317,4 @@ Definition = (
     | Drop
 )
 Edit = InsertDocument | Insert | Update | DeleteDocuments | DeleteObjects | DeleteRelations
-Statement = Select | Explain | Show | Transaction | Definition | Edit
+Statement = Select | Explain | Show | Transaction | Definition | Edit | Learning

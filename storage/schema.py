@@ -1,5 +1,5 @@
-"""The tables of a database. `meta`, `documents`, `assets` and `vectors` are the truth; the rest
-are search tables, derived from them.
+"""The tables of a database. `meta`, `models`, `documents`, `assets` and `vectors` are the truth;
+the rest are search tables, derived from them.
 
 There are no foreign keys, as DuckDB's forbid deleting a child and its parent in one transaction.
 """
@@ -65,6 +65,7 @@ _EDGE = {"relation": "INTEGER", "source": "id", "target": "id", "view": "UTINYIN
 _ASSET = {"doc": "INTEGER", "position": "INTEGER", "segment": "VARCHAR", "place": "INTEGER"}
 
 meta = Table("mddb_meta", metadata, *_columns(name="VARCHAR", value="VARCHAR"))
+models = _table("models", name="VARCHAR", attached="BOOLEAN", record="bytes")
 documents = _table(
     "documents",
     doc="INTEGER",
@@ -157,4 +158,4 @@ ORDER: dict[Table, tuple[str, ...]] = {
 """What search tables are sorted by, so that a filter skips most of their row groups."""
 
 TYPE_COLUMNS = ("type", "source_type", "target_type")
-OF_DOCUMENTS = [table for table in metadata.tables.values() if table is not meta]
+OF_DOCUMENTS = [table for table in metadata.tables.values() if "doc" in table.c]

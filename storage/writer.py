@@ -90,6 +90,14 @@ class Writer:
 
         self._append(schema.transformed, from_rows(schema.transformed, rows))
 
+    def add_model(self, name: str, attached: bool, record: bytes) -> None:
+        self._sql.execute(insert(schema.models).values(name=name, attached=attached, record=record))
+        self._count(schema.models, 1, disorder=0)
+
+    def remove_model(self, name: str) -> None:
+        self._sql.execute(delete(schema.models).where(schema.models.c.name == name))
+        self._count(schema.models, -1, disorder=0)
+
     def _count(self, target: Table, added: int, disorder: int) -> None:
         catalog = self._catalog
         catalog.rows[target.name] = catalog.rows.get(target.name, 0) + added

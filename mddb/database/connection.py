@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
@@ -12,14 +13,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 import msgspec
 
 from mddb.database import exchange
-from mddb.database.analyses import Analyses
 from mddb.database.definitions import define
 from mddb.database.edits import edit
 from mddb.database.library import Library
 from mddb.database.listing import show
 from mddb.database.reading import Reader
 from mddb.database.result import Result
-from mddb.database.trees import Forest
 from mddb.errors import DocumentError, MddbError, QueryError, Span, StorageError
 from mddb.formats.registry import Exporter, Formats, Importer
 from mddb.model.document import Document
@@ -31,6 +30,7 @@ from mddb.storage.store import Store
 
 if TYPE_CHECKING:
     from mddb.database.ingestion import Progress, Report
+    from mddb.database.learning.facade import Models
     from mddb.querylang.plain import Translation
 
 PathLike = str | os.PathLike[str]
@@ -55,9 +55,7 @@ class Database:
     def __init__(self, store: Store, timeout: float | None) -> None:
         self._store = store
         self._library = Library(store)
-        self._reader = Reader(
-            self._library, Analyses(self._library), Forest(self._library), timeout
-        )
+        self._reader = Reader(self._library, timeout)
         self._formats = Formats()
         self._in_transaction = False
         self._is_closed = False
@@ -74,6 +72,13 @@ class Database:
     @timeout.setter
     def timeout(self, seconds: float | None) -> None:
         self._reader.timeout = seconds
+
+    @cached_property
+    def models(self) -> Models:
+        """The trained models: `train`, `apply`, `inspect`, `attach`, `drop` and more."""
+        from mddb.database.learning.facade import Models
+
+        return Models(self._reader, self.execute, self._turn)
 
     @property
     def in_transaction(self) -> bool:
@@ -119,20 +124,22 @@ class Database:
             return show(self._reader, statement.what)
         if isinstance(statement, syntax.Edit):
             return edit(self._reader, statement, text)
+        if isinstance(statement, syntax.Learning):
+            return self.models.learner.run(statement, text, span)
         if isinstance(statement, syntax.Transaction):
-            {"BEGIN": self.begin, "COMMIT": self.commit, "ROLLBACK": self.rollback}[
-                statement.action
-            ]()
+            actions = {"BEGIN": self.begin, "COMMIT": self.commit, "ROLLBACK": self.rollback}
+            actions[statement.action]()
         else:
             define(self._reader, statement, text, span)
         return Result()
 
     def translate(self, request: str) -> Translation:
         """The query that a request in plain English means, and the words that it left out."""
-        from mddb.database.searching import translate
+        from mddb.database.searching import Holdings
+        from mddb.querylang.plain import translate
 
         with self._turn():
-            return translate(self._library, request)
+            return translate(request, Holdings(self._reader))
 
     def search(self, request: str) -> Result:
         """Answer a request in plain English."""
@@ -180,11 +187,12 @@ class Database:
 
         Each of the `passwords` is tried on any PDF that needs one. None is stored.
         """
-        from mddb.database.ingestion import ingest
+        from mddb.database.ingestion import Note, ingest
 
         with self._turn():
             available = list(self._steps.values())
-        return ingest(
+            since = self._store.catalog.next_place
+        report = ingest(
             self._library,
             paths,
             available=available,
@@ -194,6 +202,9 @@ class Database:
             progress=progress,
             passwords=[passwords] if isinstance(passwords, str) else list(passwords),
         )
+        with self._turn():
+            notes = [Note(*each) for each in self.models.learner.label_arrivals(since)]
+        return replace(report, notes=(*report.notes, *notes))
 
     def import_files(self, *paths: PathLike) -> exchange.ImportReport:
         """Read `jsonl` or annotations, from files or folders. A bad record is reported alone."""

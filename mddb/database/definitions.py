@@ -7,6 +7,7 @@ import math
 from msgspec.structs import replace
 from sqlalchemy import func, select, union_all
 
+from mddb.database.learning.catalogue import stored
 from mddb.database.reading import Reader
 from mddb.errors import DocumentError, QueryError, Span
 from mddb.model.builtin import TOP
@@ -24,12 +25,16 @@ _DROPPED = {
     "concept": ("concepts",),
     "synonym": ("synonyms",),
     "transformation": ("transformations",),
+    "model": (),
 }
 
 
 def define(reader: Reader, statement: s.Definition, text: str, span: Span) -> None:
     """Carry out the definition that lies at `span` of `text`."""
     library = reader.library
+    if isinstance(statement, s.Drop) and statement.what.text.casefold() == "model":
+        library.models.remove(stored(reader, statement.name)[0])
+        return
     with library.store.atomic():
         current = library.store.catalog.vocabulary
         try:

@@ -122,7 +122,10 @@ class _Edit:
                 origin, properties=tuple(p for p in origin.properties if p not in given)
             )
         properties = kept | {name: each for name, each in given.items() if each is not None}
-        return replace(document, kind=kind, properties=properties, origin=origin)
+        concluded = {name: each for name, each in document.concluded.items() if name not in given}
+        return replace(
+            document, kind=kind, properties=properties, origin=origin, concluded=concluded
+        )
 
     def _insert_document(self, uri: s.Literal) -> int:
         if self._assigned:

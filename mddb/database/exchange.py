@@ -164,7 +164,7 @@ def export(
     store = library.store
     if uris is not None and (missing := set(uris).difference(store.uris())):
         raise MddbError(f'there is no document "{min(missing)}"')
-    vocabulary = store.catalog.vocabulary
+    vocabulary = library.vocabulary()
     documents = store.documents(store.uris() if uris is None else uris)
     if not isinstance(output, Path):
         return exporter.write(output, vocabulary, documents)

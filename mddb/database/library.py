@@ -14,6 +14,7 @@ from mddb.model.graph import Graph, graph_of
 from mddb.model.validation import normalised, validate
 from mddb.model.vocabulary import Vocabulary
 from mddb.storage import schema
+from mddb.storage.models import StoredModels
 from mddb.storage.store import Store
 from mddb.storage.writer import among
 
@@ -23,6 +24,7 @@ class Library:
 
     def __init__(self, store: Store) -> None:
         self.store = store
+        self.models = StoredModels(store)
 
     @property
     def path(self) -> Path | None:
@@ -72,9 +74,14 @@ class Library:
         query = select(documents.uri).where(documents.doc.in_(docs)).order_by(documents.doc)
         return [uri for (uri,) in self.store.read(query)]
 
+    def vocabulary(self) -> Vocabulary:
+        """The user's vocabulary with the models, for export."""
+        return replace(self.store.catalog.vocabulary, models=self.models.all())
+
     def set_vocabulary(self, vocabulary: Vocabulary) -> None:
         """Replace the user's vocabulary, unless it is unsound or stored documents break it."""
-        old = self.store.catalog
+        old, models = self.store.catalog, vocabulary.models
+        vocabulary = replace(vocabulary, models={})
         new = replace(old, vocabulary=vocabulary)
         new.lattices.check()
         shaping = [
@@ -91,5 +98,7 @@ class Library:
         with self.store.writer():
             old.vocabulary = vocabulary
             old.forget()
+        for name, model in models.items():
+            self.models.put(name, model)
         if moved:
             self.write(self.graphs(self.with_types(moved), assets=True))

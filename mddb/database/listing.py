@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Select, Table, func, select
 
+from mddb.database.learning import catalogue
 from mddb.database.reading import Reader
 from mddb.database.result import Result
 from mddb.model.graph import DOUBTFUL, IN_GRAPH, IN_UNIT
@@ -139,4 +140,5 @@ LISTINGS: dict[str, Callable[[Reader], Result]] = {
     "documents": _documents,
     "counts": _counts,
     "near": _near,
+    "models": catalogue.listing,
 }

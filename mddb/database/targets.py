@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -21,6 +21,7 @@ class Hit(NamedTuple):
     start: float | None
     end: float | None
     nodes: dict[str, int]
+    values: tuple[Any, ...] = ()
 
 
 def variables_of(target: s.Target) -> set[str]:
@@ -29,9 +30,13 @@ def variables_of(target: s.Target) -> set[str]:
 
 
 def hits(
-    reader: Reader, target: s.Target, variables: Iterable[s.Variable], text: str
+    reader: Reader,
+    target: s.Target,
+    variables: Iterable[s.Variable],
+    text: str,
+    values: Sequence[s.Expression] = (),
 ) -> dict[str, list[Hit]]:
-    """By uri, a hit for each row that the target gives when it returns these variables."""
+    """By uri, a hit for each row that the target gives with these variables and values."""
     wanted = {each.text: each for each in variables}
     known = variables_of(target)
     for name, variable in wanted.items():
@@ -40,10 +45,10 @@ def hits(
     if isinstance(target, s.Address):
         return _addressed(reader, target)
     binder = reader.binder()
-    query = binder.bind(target, text)
+    query = binder.bind(replace(target, items=(*target.items, *map(s.Item, values))), text)
     if query.grouped or query.gives_units:
         raise QueryError(
-            "a change cannot follow SHRINK, PROJECT, DISTINCT or an aggregate", target.span
+            "this SELECT cannot have SHRINK, PROJECT, DISTINCT or an aggregate", target.span
         )
     nodes = {node.variable: node for node in query.pattern.nodes}
     for name, variable in wanted.items():
@@ -52,13 +57,15 @@ def hits(
     fields = [b.Field("text", "row", name) for name in ("uri", "segment", "start", "end")]
     fields.append(b.Field("integer", "doc", "first_key"))
     fields += [b.Field("integer", "node", "key", nodes[name].number) for name in wanted]
+    items = (*(b.Item("", each) for each in fields), *query.items[len(query.items) - len(values) :])
     found: dict[str, list[Hit]] = {}
-    rows = reader.rows(replace(query, items=tuple(b.Item("", e) for e in fields)), binder.steps)
-    for uri, segment, start, end, first, *keys in rows:
+    rows = reader.rows(replace(query, items=items), binder.steps)
+    for uri, segment, start, end, first, *rest in rows:
+        keys, given = rest[: len(wanted)], tuple(rest[len(wanted) :])
         if None not in keys:
             numbers = {name: key - first for name, key in zip(wanted, keys, strict=True)}
             home = segment if query.scope in ("segment", "unit") else None
-            found.setdefault(uri, []).append(Hit(home, start, end, numbers))
+            found.setdefault(uri, []).append(Hit(home, start, end, numbers, given))
     return found
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from mddb.ingest.counterparts import Counterparts, mapped_boxes, same_place, shared, span_of
+from mddb.model.conclusions import retracted
 from mddb.model.document import Box, Document, Mapping, Members, Object, Origin, Segment, Unit
 
 
@@ -39,6 +40,9 @@ def without_steps(document: Document, steps: Container[str | None]) -> Document:
 
 def with_annotations(analysed: Document, stored: Document, known: Collection[str]) -> Document:
     """A new analysis of a file, with all that is the user's in its `stored` document."""
+    if stored.origin and analysed.origin and stored.origin.stamp != analysed.origin.stamp:
+        stored = retracted(stored)  # What models concluded was about the file as it was.
+    analysed = replace(analysed, concluded=stored.concluded)
     carried = _Carrier(analysed, stored, _makers(stored, known)).document()
     # Every analysis passes here on its way to the database, so this is the place to apply the
     # corrections again. `Counterparts` finds the object that each of them now means.

@@ -170,3 +170,5 @@ class Document(Value, frozen=True):
     assets: tuple[Asset, ...] = ()
     origin: Origin | None = None
     corrections: tuple[Correction, ...] = ()
+    concluded: dict[str, Any] = {}
+    """The value that a model gave each of some properties. It is the model's while it stays so."""

@@ -10,6 +10,7 @@ from msgspec import Meta, field
 
 from mddb.errors import DocumentError
 from mddb.model.document import Name, Value
+from mddb.model.learned import Model
 
 T = TypeVar("T")
 
@@ -54,6 +55,8 @@ class Vocabulary(Value, frozen=True):
     transformations: dict[Name, str] = field(default_factory=dict)
     """The statement that defines each."""
     near: Annotated[float, Meta(gt=0)] | None = None
+    models: dict[Name, Model] = field(default_factory=dict)
+    """Only on their way in or out: a database keeps them apart from its vocabulary."""
 
     def extended(self, more: Vocabulary) -> Vocabulary:
         """Both vocabularies in one. Parents, roles and algebra add up; the rest is replaced."""
@@ -78,6 +81,7 @@ class Vocabulary(Value, frozen=True):
             _replaced(self.synonyms, more.synonyms),
             _replaced(self.transformations, more.transformations),
             more.near or self.near,
+            _replaced(self.models, more.models),
         )
 
 

@@ -1,0 +1,1 @@
+"""Classifiers and feature transformers over arrays, as scikit-learn estimators."""

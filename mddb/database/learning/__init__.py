@@ -1,0 +1,1 @@
+"""Trained models: their life cycle, and the methods that `TRAIN` offers."""

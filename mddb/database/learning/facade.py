@@ -1,0 +1,96 @@
+"""`db.models`: the statements about models, as Python calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from typing import Any
+
+from mddb.database.learning.statements import EVERYTHING, Learner
+from mddb.database.reading import Reader
+from mddb.database.result import Result
+from mddb.errors import MddbError, suggest
+from mddb.model.learned import Model
+from mddb.model.method import Method
+
+Parameters = Mapping[str, Any] | None
+
+
+class Models:
+    """`label`, `group`, `examples` and `to` are text of the query language."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        execute: Callable[[str, Parameters], Result],
+        turn: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._library, self._execute, self._turn = reader.library, execute, turn
+        self.learner = Learner(reader)
+
+    def train(
+        self,
+        name: str,
+        method: str,
+        *,
+        label: str,
+        examples: str = EVERYTHING,
+        group: str | None = None,
+        parameters: Parameters = None,
+        **options: Any,
+    ) -> Result:
+        """Learn a model, in place of any that has its name, and give cross-validated figures."""
+        values = {f"_option{at}": each for at, each in enumerate(options.values())}
+        pairs = [f"{_quoted(each)} = ${at}" for each, at in zip(options, values, strict=True)]
+        return self._execute(
+            f"TRAIN {_quoted(name)} USING {_quoted(method)}"
+            + (f" ({', '.join(pairs)})" if pairs else "")
+            + f" LABEL {label}{f' GROUP BY {group}' if group else ''} FROM {_within(examples)}",
+            {**(parameters or {}), **values},
+        )
+
+    def apply(self, name: str, to: str = EVERYTHING, parameters: Parameters = None) -> Result:
+        """Store a model's conclusions, and give them."""
+        return self._execute(f"APPLY {_quoted(name)} TO {_within(to)}", parameters)
+
+    def retract(self, name: str, among: str = EVERYTHING, parameters: Parameters = None) -> Result:
+        """Take a model's conclusions back."""
+        return self._execute(f"RETRACT {_quoted(name)} FROM {_within(among)}", parameters)
+
+    def attach(self, name: str, to: str = EVERYTHING) -> None:
+        """Apply a model to files as they are ingested."""
+        self._execute(f"ATTACH {_quoted(name)} TO {_within(to)}", None)
+
+    def detach(self, name: str) -> None:
+        self._execute(f"DETACH {_quoted(name)}", None)
+
+    def inspect(self, name: str, table: str | None = None) -> Result:
+        """The facts of a model, or one of its tables, such as `confusion`."""
+        return self._execute(f"INSPECT {_quoted(name)} {_quoted(table) if table else ''}", None)
+
+    def drop(self, name: str) -> None:
+        """Delete a model. Its conclusions stay."""
+        self._execute(f"DROP MODEL {_quoted(name)}", None)
+
+    def register(self, method: Method[Any]) -> None:
+        """Add a method for `TRAIN ... USING`, in place of any that has its name."""
+        self.learner.methods.register(method)
+
+    def __iter__(self) -> Iterator[str]:
+        with self._turn():
+            return iter(self._library.models.names())
+
+    def __getitem__(self, name: str) -> Model:
+        with self._turn():
+            if (model := self._library.models.get(name)) is None:
+                raise MddbError(f'unknown model "{name}"; {suggest(name, self)}'.rstrip("; "))
+            return model
+
+
+def _quoted(name: str) -> str:
+    return f"`{name.replace('`', '``')}`"
+
+
+def _within(select: str) -> str:
+    """A comment at its end must not swallow the bracket."""
+    return f"({select.rstrip().removesuffix(';')}{chr(10) * ('--' in select)})"

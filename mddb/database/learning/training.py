@@ -1,0 +1,174 @@
+"""`TRAIN`: gathering examples, cross-validating a method on them, and fitting it to all."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from mddb.classify.evaluation import confusion, folds_of, scores
+from mddb.database.learning.items import Described, Describer, counted, selected
+from mddb.database.reading import Reader
+from mddb.errors import QueryError
+from mddb.model.conclusions import is_concluded
+from mddb.model.learned import Model, Table
+from mddb.model.method import Method, Options
+from mddb.model.vocabulary import key
+from mddb.querylang import syntax as s
+from mddb.querylang.syntax_learning import Train
+
+MOST_LABELS = 500
+
+
+@dataclass(slots=True)
+class Examples:
+    features: list[Any] = field(default_factory=list)
+    labels: list[tuple[str, ...]] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    uris: list[str] = field(default_factory=list)
+    values: dict[str, Any] = field(default_factory=dict)
+    several: bool = False
+    notices: list[str] = field(default_factory=list)
+
+
+def train(
+    reader: Reader, statement: Train, text: str, method: Method[Any], options: Options
+) -> tuple[Model, list[str]]:
+    """The model with its cross-validated figures, and what the user should know of them."""
+    examples = _gathered(reader, statement, text, method, options)
+    _check(examples, statement, method)
+    options = {**options, "several": examples.several}
+
+    def fit(among: Sequence[int]) -> Model:
+        features, labels = ([e[at] for at in among] for e in (examples.features, examples.labels))
+        values = {name: examples.values[name] for name in sorted({n for e in labels for n in e})}
+        model = method.fit(features, labels, options)
+        return replace(
+            model,
+            method=method.name,
+            options=dict(options),
+            labels=values,
+            several=examples.several,
+        )
+
+    found: dict[int, tuple[str, ...]] = {}
+    for seen, unseen in _folds(examples, options):
+        concluded = method.predictor(fit(seen))([examples.features[at] for at in unseen])
+        for at, each in zip(unseen, concluded, strict=True):
+            found[at] = tuple(one.label for one in each[: None if examples.several else 1])
+    model = fit(range(len(examples.labels)))
+    truth, given = [examples.labels[at] for at in found], list(found.values())
+    tables = {"scores": Table(*scores(truth, given)), "confusion": Table(*confusion(truth, given))}
+    model = replace(model, tables=tables | model.tables, examples=len(examples.labels))
+    return model, examples.notices
+
+
+def _gathered(
+    reader: Reader, statement: Train, text: str, method: Method[Any], options: Options
+) -> Examples:
+    name, label, group = statement.name.text, statement.label, statement.group
+    values = [label, group] if group else [label]
+    found = selected(reader, statement.examples, method.level, text, values)
+    if not found:
+        raise QueryError("the SELECT gives no examples", statement.examples.span)
+    examples, describer = Examples(), Describer(method, method.level, options)
+    own_property = any(key(each) == key(name) for each in _properties(label))
+    unlabelled = guessed = 0
+    # In the order of uris, so that figures do not depend on which file was ingested first.
+    for graph in reader.library.graphs(sorted(found), assets=True):
+        document = graph.document
+        rows = [hit for hit in found[document.uri] if hit.values[0] not in (None, "")]
+        if own_property and any(
+            key(each) == key(name) and is_concluded(document, each) for each in document.concluded
+        ):
+            guessed += 1
+        elif not rows:
+            unlabelled += 1
+        else:
+            for each in describer.describe(graph, rows):
+                _add(examples, each, document.uri, statement)
+    examples.notices += describer.notices()
+    for count, why in (unlabelled, "no label"), (guessed, f"a label that {name} itself gave"):
+        if count:
+            examples.notices.append(f"left out {counted(count, 'document')} with {why}")
+    return examples
+
+
+def _properties(expression: s.Expression) -> Iterator[str]:
+    if isinstance(expression, s.Attribute):
+        yield expression.name.text
+    for each in (*getattr(expression, "operands", ()), *getattr(expression, "arguments", ())):
+        yield from _properties(each)
+
+
+def _add(examples: Examples, described: Described, uri: str, statement: Train) -> None:
+    labels = {}
+    for value, *_ in (hit.values for hit in described.hits):
+        examples.several |= isinstance(value, list)
+        for each in value if isinstance(value, list) else [value]:
+            if not isinstance(each, str | int | float):
+                hint = "for an object, write ?x.type or ?x.name"
+                raise QueryError(
+                    "a label is a word, a number or a list", statement.label.span, hint
+                )
+            if each != "":
+                labels[each if isinstance(each, str) else json.dumps(each)] = each
+    examples.several |= len(labels) > 1
+    examples.values |= labels
+    examples.features.append(described.features)
+    examples.labels.append(tuple(sorted(labels)))
+    group = described.hits[0].values[1:]
+    examples.groups.append(uri if group in ((), (None,)) else repr(group))
+    examples.uris.append(uri)
+
+
+def _check(examples: Examples, statement: Train, method: Method[Any]) -> None:
+    counts = Counter(name for each in examples.labels for name in each)
+    span, hint = statement.label.span, "\n".join(examples.notices)
+    if not counts:
+        raise QueryError("no example is left to learn from", statement.examples.span, hint)
+    if len(counts) == 1:
+        message = f'every example has the label "{next(iter(counts))}"; learning needs two or more'
+        raise QueryError(message, span, hint)
+    if len(counts) > MOST_LABELS:
+        raise QueryError(f"there are {len(counts):,} labels; the most is {MOST_LABELS}", span)
+    if examples.several and not method.several:
+        raise QueryError(
+            f"{method.name} takes one label for each {method.level}, not several", span
+        )
+    if rare := [name for name, count in counts.items() if count < 2]:
+        message = f'too few examples: "{rare[0]}" has one, and each label needs two or more'
+        raise QueryError(message, span, hint or "add examples, or leave the label out with WHERE")
+
+
+def _folds(examples: Examples, options: Options) -> list[tuple[list[int], list[int]]]:
+    if options["folds"] == 1:
+        raise QueryError("folds must be 2 or more, or 0 to go without figures")
+    if not options["folds"]:
+        return []
+    folds = folds_of(
+        examples.labels, (examples.groups, examples.uris), options["folds"], options["seed"]
+    )
+    homes = defaultdict(set)
+    for number, (_, unseen) in enumerate(folds):
+        for name in (name for at in unseen for name in examples.labels[at]):
+            homes[name].add(number)
+    usable = [
+        (seen, unseen)
+        for seen, unseen in folds
+        if len({name for at in seen for name in examples.labels[at]}) > 1
+    ]
+    if not usable:
+        examples.notices.append(
+            "there are no figures: they need each label in two documents or groups, as none may "
+            "lie on both sides of a fold"
+        )
+    elif alone := sorted(name for name, numbers in homes.items() if len(numbers) == 1):
+        examples.notices.append(
+            f"the figures cannot be fair to {', '.join(alone[:5])}: all examples lie in one fold"
+        )
+    return usable
