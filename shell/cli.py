@@ -108,11 +108,20 @@ def _demo(args: Arguments) -> bool:
     argument("--steps", **STEPS, help="run only these steps, and those that they need"),
     argument("--skip", **STEPS, default=[], help="leave these steps out"),
     argument("--jobs", type=_count, metavar="N", help="how many files to work on at once"),
+    argument(
+        "--password",
+        action="append",
+        default=[],
+        help="try it on PDFs that need one; or set MDDB_PDF_PASSWORD, which other users cannot see",
+    ),
 )
 def _ingest(args: Arguments) -> bool:
     """analyse the files under some paths, doing only what has not been done"""
+    passwords = [*args.password, *os.environ.get("MDDB_PDF_PASSWORD", "").splitlines()]
     with mddb.connect(args.db) as db:
-        report = progress.ingest(db, args.paths, steps=args.steps, skip=args.skip, jobs=args.jobs)
+        report = progress.ingest(
+            db, args.paths, passwords=passwords, steps=args.steps, skip=args.skip, jobs=args.jobs
+        )
     return report.ok and not (args.steps and report.missing_models)
 
 
@@ -160,9 +169,12 @@ def _import(args: Arguments) -> bool:
     """read documents and annotations from other tools' files"""
     with mddb.connect(args.db) as db:
         report = db.import_files(*args.files)
+    for each in report.notes:
+        note(each)
     for failure in report.failures:
         fail(failure)
-    say(f"{counted(report.documents, 'document')} imported")
+    attached = f", {report.attached:,} attached to ingested files" if report.attached else ""
+    say(f"{counted(report.documents, 'document')} imported{attached}")
     return report.ok
 
 
