@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain
 from typing import Any, Generic, TypeVar
@@ -18,11 +17,12 @@ from mddb.model.facets import COLORS, TEXTURES, facet_word
 from mddb.model.graph import DOUBTFUL, IN_BOTH, IN_GRAPH, IN_UNIT, Graph
 from mddb.model.presence import Presence
 from mddb.model.prominence import prominence
-from mddb.model.words import BREAK, name_key, tokens
+from mddb.model.words import name_key
 from mddb.storage import records, schema
 from mddb.storage.arrow import Columns, from_columns, from_rows
 from mddb.storage.catalog import Catalog, Signature, note_kinds
 from mddb.storage.places import Placing
+from mddb.storage.texts import counted, padded, token_lists
 from mddb.storage.trees import tree_tables
 
 H = TypeVar("H", bound=Hashable)
@@ -230,24 +230,34 @@ class Rows:
             or each.colors is not None
             or each.textures is not None
         ]
-        details: list[tuple[Any, ...]] = []
-        postings: list[tuple[Any, ...]] = []
-        ids = zip(nodes["key"][described].tolist(), nodes["doc"][described].tolist(), strict=True)
-        for at, (key, doc) in zip(described, ids, strict=True):
-            each = objects[at]
-            words = tokens(each.text) if each.text else []
-            if words:
-                counts = Counter(words)
-                length = len(words) - counts.pop(BREAK, 0)
-                postings += [(term, key, doc, count, length) for term, count in counts.items()]
-                catalog.texts += 1
-                catalog.tokens += length
-            note_kinds(catalog.object_properties, each.properties or {})
-            name = each.name, each.name and name_key(each.name)
-            text = (each.text, f" {' '.join(words)} ", length) if words else (each.text, None, None)
-            details.append((key, doc, *name, *text, _json(each.properties), *_facets(each)))
-        self._put_rows(schema.details, details)
-        self._put_rows(schema.postings, postings)
+        if not described:
+            return
+        chosen = [objects[at] for at in described]
+        texts = [each.text for each in chosen]
+        words = token_lists(texts)
+        terms, owners, counts = counted(words)
+        lengths = np.bincount(owners, counts, len(chosen)).astype(np.int32)
+        catalog.texts += int(np.count_nonzero(lengths))
+        catalog.tokens += int(lengths.sum())
+        for each in chosen:
+            if each.properties:
+                note_kinds(catalog.object_properties, each.properties)
+        keys, docs = nodes["key"][described], nodes["doc"][described]
+        details = {
+            "key": keys,
+            "doc": docs,
+            "name": [each.name for each in chosen],
+            "name_key": [each.name and name_key(each.name) for each in chosen],
+            "text": texts,
+            "tokens": padded(words),
+            "length": pa.array(lengths, mask=lengths == 0),
+            "properties": [_json(each.properties) for each in chosen],
+            "colors": [None if each.colors is None else _shares(each.colors) for each in chosen],
+            "textures": [None if o.textures is None else _bits(o.textures) for o in chosen],
+        }
+        self._put(schema.details, details)
+        postings = {"key": keys[owners], "doc": docs[owners], "length": lengths[owners]}
+        self._put(schema.postings, postings | {"term": terms, "frequency": counts})
 
 
 def _json(value: object) -> str | None:
@@ -276,12 +286,12 @@ def _box_columns(boxes: NDArray[np.float64]) -> Columns:
     }
 
 
-def _facets(each: Object) -> tuple[list[float] | None, int | None]:
-    colors = textures = None
-    if each.colors is not None:
-        colors = [0.0] * len(COLORS)
-        for word, share in each.colors.items():
-            colors[COLORS.index(facet_word(word))] += share
-    if each.textures is not None:
-        textures = sum({1 << TEXTURES.index(facet_word(word)) for word in each.textures})
-    return colors, textures
+def _shares(colors: dict[str, float]) -> list[float]:
+    shares = [0.0] * len(COLORS)
+    for word, share in colors.items():
+        shares[COLORS.index(facet_word(word))] += share
+    return shares
+
+
+def _bits(textures: Iterable[str]) -> int:
+    return sum({1 << TEXTURES.index(facet_word(word)) for word in textures})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +12,16 @@ from sqlalchemy import Table
 
 from mddb.model.document import Document
 from mddb.model.vocabulary import key
-from mddb.model.words import tokens
 from mddb.storage import schema
 from mddb.storage.arrow import from_columns
+from mddb.storage.texts import padded, token_lists
+
+_TEXT = pa.large_string()
 
 
 def tree_tables(documents: Mapping[int, Document], first: int) -> dict[Table, pa.Table]:
     """The rows of some documents' trees, by document id, with element ids from `first` on."""
-    elements = [each for document in documents.values() for each in document.tree]
+    elements = list(chain.from_iterable(document.tree for document in documents.values()))
     sizes = np.array([len(document.tree) for document in documents.values()], np.int64)
     docs = np.repeat(np.array(list(documents), np.int32), sizes)
     local = np.array([each.parent for each in elements], np.int64)
@@ -30,15 +32,19 @@ def tree_tables(documents: Mapping[int, Document], first: int) -> dict[Table, pa
     while not np.array_equal(deeper := last[last], last):
         last = deeper
     paged = np.array([document.kind == "paged" for document in documents.values()], bool)
-    tags = pc.utf8_lower(pa.array([each.tag for each in elements], pa.large_string()))
-    worded = [at for at, each in enumerate(elements) if each.text]
-    marked = [at for at, each in enumerate(elements) if each.attributes for _ in each.attributes]
-    attributes = [each.attributes for each in elements if each.attributes]
-    labels = [(at, f"#{key(label)}") for at, each in enumerate(elements) for label in each.labels]
-    owners = np.array(marked + [at for at, _ in labels], np.int64)
+    words = padded(token_lists([each.text for each in elements]))
+    worded = pc.indices_nonzero(words.is_valid()).to_numpy().astype(np.int64)
+    attributes = [each.attributes or {} for each in elements]
+    names = _lower(list(chain.from_iterable(attributes)), "@")
+    values = list(chain.from_iterable(map(dict.values, attributes)))
+    owners = np.repeat(positions, np.fromiter(map(len, attributes), np.int64, len(elements)))
+    if labelled := [at for at, each in enumerate(elements) if each.labels for _ in each.labels]:
+        labels = [key(label) for each in elements for label in each.labels]
+        names = pa.concat_arrays([names, _lower(labels, "#")])
+        owners, values = np.append(owners, labelled), values + [""] * len(labels)
     columns = {
         schema.elements: {
-            "tag": tags,
+            "tag": _lower([each.tag for each in elements], ""),
             "id": positions + first,
             "doc": docs,
             "parent": np.where(local < 0, 0, parents + first),
@@ -47,25 +53,21 @@ def tree_tables(documents: Mapping[int, Document], first: int) -> dict[Table, pa
             "paged": np.repeat(paged, sizes),
         },
         schema.marks: {
-            "name": [_mark(name) for each in attributes for name in each] + [n for _, n in labels],
+            "name": names,
             "element": owners + first,
             "doc": docs[owners],
-            "value": [value for each in attributes for value in each.values()] + [""] * len(labels),
+            "value": values,
         },
         schema.element_texts: {
-            "element": positions[worded] + first,
+            "element": worded + first,
             "doc": docs[worded],
-            "tokens": [_spaced(elements[at].text) for at in worded],
+            "tokens": words.take(worded),
         },
     }
     return {table: from_columns(table, each) for table, each in columns.items()}
 
 
-@lru_cache(maxsize=4096)
-def _mark(attribute: str) -> str:
-    return f"@{attribute.lower()}"
-
-
-@lru_cache(maxsize=16384)
-def _spaced(text: str) -> str:
-    return f" {' '.join(tokens(text))} "
+def _lower(names: list[str], sign: str) -> pa.Array:
+    coded = pa.array(names, _TEXT).dictionary_encode()
+    spelt = [sign + each.lower() for each in coded.dictionary.to_pylist()]
+    return pa.array(spelt, _TEXT).take(coded.indices)

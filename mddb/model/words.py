@@ -27,6 +27,8 @@ _UNSPACED = (
     r"\p{Myanmar}\p{Tibetan}]&&[\p{L}\p{N}]--\p{Latin}]"
 )
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
+_BEYOND_ASCII = re.compile("[^\x00-\x7f\xa0§¶«»\u2010-\u2027→]")
+"""Any character but those of ASCII and the usual punctuation of typeset English."""
 
 
 def fold(text: str) -> str:
@@ -66,7 +68,7 @@ def _located(text: str) -> Iterator[tuple[str, int, int]]:
 
 def tokens(text: str) -> list[str]:
     """The folded words of a text. In scripts without spaces, each character is one."""
-    if text.isascii():
+    if text.isascii() or not _BEYOND_ASCII.search(text):
         return _ASCII_WORD.findall(text.lower())
     return [token for token, _, _ in _located(unicodedata.normalize("NFKC", text))]
 
