@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from mddb.model.document import Box, Document, Members, Object, Segment, Unit
+from mddb.model.embedded import medium_of
 
 _SAME_TIME = 0.002
 _SAME_OBJECT = 0.3
@@ -31,6 +32,7 @@ class Counterparts:
             home, each = candidate
             place = self._segments.get(home.segment)
             share = float((place and place.page) == (segment and segment.page))
+            share *= medium_of(home.id) == medium_of(unit.id)
             share *= _time_overlap(span_of(before, segment), span_of(each, place))
             if (old := _box(before)) and (new := self._boxes.get((home.id, each.id))):
                 share *= _box_overlap(old, new)
@@ -53,7 +55,7 @@ def span_of(each: Object | None, segment: Segment | None) -> Span:
 def same_place(one: Segment, other: Segment) -> bool:
     a, b = span_of(None, one), span_of(None, other)
     near = a == b or bool(a and b and max(abs(a[0] - b[0]), abs(a[1] - b[1])) < _SAME_TIME)
-    return near and one.page == other.page
+    return near and one.page == other.page and medium_of(one.id) == medium_of(other.id)
 
 
 def shared(a: Span, b: Span) -> float:

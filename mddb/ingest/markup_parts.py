@@ -129,6 +129,8 @@ def _renamed(part: Document, new: Callable[[str], str]) -> Document:
             for each in part.units
             if each.id != FILE.unit
         ),
-        mappings=tuple(Mapping(moved(each.source), moved(each.target)) for each in part.mappings),
+        mappings=tuple(
+            Mapping(moved(each.source), moved(each.target), each.same) for each in part.mappings
+        ),
         assets=tuple(replace(each, segment=new(each.segment)) for each in part.assets),
     )

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from mddb.model.document import Document, Object, Segment
+from mddb.model.embedded import MARKUP, medium_of
 from mddb.model.presence import Presence, clipped, is_timed, presence, span, united, whole
 from mddb.model.vocabulary import key
 from mddb.model.words import name_key
@@ -193,6 +194,10 @@ class _Joiner:
             if found and key(each.type) in self.speech and (each.start, each.end) != (None, None):
                 first, last = found.pieces[0].start, found.pieces[-1].end
                 nearby = spans[bisect_right(reached, first) : bisect_left(starts, last)]
+                if graph.document.kind == MARKUP:  # Each of a page's recordings has its own time.
+                    unit = graph.document.units[graph.units[at]]
+                    own = medium_of(unit.segment or unit.id)
+                    nearby = [s for s in nearby if medium_of(graph.segments[s[1]].id) == own]
                 parts = {segment: clipped(found, *times) for times, segment in nearby}
                 if parts := {segment: part for segment, part in parts.items() if part.pieces}:
                     spoken[at] = parts
