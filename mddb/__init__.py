@@ -1,8 +1,9 @@
 """An embedded multimedia document database. Start at `connect`."""
 
 from mddb.database.connection import Database, connect
-from mddb.database.display import shown
+from mddb.database.display import shown, timecode
 from mddb.database.exchange import ImportReport
+from mddb.database.moments import Mark, Moment
 from mddb.database.result import Result, Row
 from mddb.errors import (
     DocumentError,
@@ -49,12 +50,14 @@ __all__ = [
     "Item",
     "LimitError",
     "Mapping",
+    "Mark",
     "MddbError",
     "MediaError",
     "Members",
     "Method",
     "Model",
     "ModelError",
+    "Moment",
     "Object",
     "QueryError",
     "Relation",
@@ -69,4 +72,5 @@ __all__ = [
     "connect",
     "shown",
     "split_statements",
+    "timecode",
 ]

@@ -17,8 +17,10 @@ from mddb.database.definitions import define
 from mddb.database.edits import edit
 from mddb.database.library import Library
 from mddb.database.listing import show
+from mddb.database.moments import Moment
 from mddb.database.reading import Reader
-from mddb.database.result import Result
+from mddb.database.result import Result, Row
+from mddb.database.viewer import Viewer
 from mddb.errors import DocumentError, MddbError, QueryError, Span, StorageError
 from mddb.formats.registry import Exporter, Formats, Importer
 from mddb.model.document import Document
@@ -29,6 +31,8 @@ from mddb.querylang.parser import parse, split
 from mddb.storage.store import Store
 
 if TYPE_CHECKING:
+    import networkx as nx
+
     from mddb.database.ingestion import Progress, Report
     from mddb.database.learning.facade import Models
     from mddb.querylang.plain import Translation
@@ -57,6 +61,7 @@ class Database:
         self._library = Library(store)
         self._reader = Reader(self._library, timeout)
         self._formats = Formats()
+        self._viewer = Viewer(self._library, self._turn)
         self._in_transaction = False
         self._is_closed = False
 
@@ -107,7 +112,7 @@ class Database:
             for statement, span in zip(statements, spans, strict=True):
                 with self._turn():
                     result = self._run(statement, text, span)
-                result.library = self._library
+                result.viewer = self._viewer
                 yield result
         except QueryError as error:
             error.text = text
@@ -167,6 +172,23 @@ class Database:
         """The document that has a uri, with its thumbnails."""
         with self._turn():
             return self._library.get(os.fspath(uri))
+
+    def moment(self, row: Row | Mapping[str, Any]) -> Moment:
+        """What a row points at. A dict needs a `uri`, and may have any other column of a row."""
+        return next(self._viewer.moments([dict(row)]))
+
+    def graph(
+        self, uri: PathLike, segment: str | None = None, *, layers: bool = False
+    ) -> nx.MultiDiGraph:
+        """The graph that queries see, or with `layers` each unit's objects and their mappings."""
+        from mddb.database import graphs
+
+        (guide,) = self._viewer.guides([os.fspath(uri)]).values()
+        if segment is not None:
+            guide.segment(segment)
+        if layers:
+            return graphs.layered_graph(guide.document, segment)
+        return graphs.conceptual_graph(guide.document, guide.speech, segment)
 
     def documents(self) -> Iterator[Document]:
         """Every document, read a few at a time."""

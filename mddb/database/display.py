@@ -19,6 +19,11 @@ def timecode(seconds: float) -> str:
     return f"{'-' * (seconds < 0)}{clock}:{hundredths / 100:05.2f}"
 
 
+def is_match(value: Any) -> bool:
+    """Whether a value is a matched object, as in `matches` or `RETURN ?p`."""
+    return isinstance(value, dict) and {"variable", "id", "type", "box"} <= value.keys()
+
+
 def shown(column: str, value: Any) -> str:
     """A value of a column in words: times as timecodes, and matched objects by type and name."""
     if value is None:
@@ -35,7 +40,7 @@ def shown(column: str, value: Any) -> str:
         return ", ".join(
             f"[{shown('', v)}]" if isinstance(v, list) else shown("", v) for v in value
         )
-    if isinstance(value, dict) and {"variable", "id", "type"} <= value.keys():
+    if is_match(value):
         return _described(value)
     return msgspec.json.encode(value).decode() if isinstance(value, bool | dict) else str(value)
 

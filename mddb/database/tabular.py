@@ -1,4 +1,4 @@
-"""A result as text that other programs read: CSV, JSON and JSON Lines."""
+"""A result as other programs read it: CSV, JSON, JSON Lines, Arrow and Parquet."""
 
 from __future__ import annotations
 
@@ -6,11 +6,16 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
-Rows = Iterable[Sequence[Any]]
+from mddb.database.display import is_match
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Rows = Sequence[Sequence[Any]]
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
@@ -44,6 +49,45 @@ def write_json(stream: BinaryIO, columns: Sequence[str], rows: Rows) -> None:
 
 def write_jsonl(stream: BinaryIO, columns: Sequence[str], rows: Rows) -> None:
     stream.writelines(line + b"\n" for line in _objects(columns, rows))
+
+
+def write_parquet(stream: BinaryIO, columns: Sequence[str], rows: Rows) -> None:
+    from pyarrow import parquet
+
+    parquet.write_table(arrow(distinct(columns), rows), stream)
+
+
+WRITERS = {"csv": write_csv, "json": write_json, "jsonl": write_jsonl, "parquet": write_parquet}
+
+
+def arrow(columns: Sequence[str], rows: Rows) -> pa.Table:
+    """The columns that every `SELECT` has get their types even where they hold no value."""
+    import pyarrow as pa
+
+    text, number = pa.string(), pa.float64()
+    about = dict.fromkeys(("variable", "id", "type", "name", "text"), text)
+    match = pa.struct(about | {"confidence": number, "box": pa.list_(number)})
+    known = dict.fromkeys(("uri", "segment", "scene", "unit", "layer"), text)
+    known |= dict.fromkeys(("start", "end", "score"), number) | {"page": pa.int64()}
+    arrays = []
+    for at, name in enumerate(columns):
+        values = [row[at] for row in rows]
+        try:
+            array = pa.array(values)
+            if name == "matches" and all(map(_are_matches, values)):
+                array = pa.array(values, pa.list_(match))
+            elif array.type == pa.null():
+                array = array.cast(known.get(name, array.type))
+            is_plain = "struct<>" not in str(array.type)  # Parquet cannot hold those.
+        except (pa.ArrowException, OverflowError):
+            is_plain = False
+        encoded = (None if each is None else msgspec.json.encode(each) for each in values)
+        arrays.append(array if is_plain else pa.array(encoded, text))
+    return pa.table(arrays, names=columns)
+
+
+def _are_matches(value: Any) -> bool:
+    return isinstance(value, list) and all(map(is_match, value))
 
 
 def _objects(columns: Sequence[str], rows: Rows) -> Iterable[bytes]:

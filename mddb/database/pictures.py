@@ -1,0 +1,87 @@
+"""Decoding the picture of a moment, and drawing its marks."""
+
+from __future__ import annotations
+
+import io
+import itertools
+import math
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import Image, ImageDraw, ImageFont
+
+from mddb.errors import MediaError
+from mddb.ingest.outline import THUMBNAIL_SIDE
+from mddb.ingest.readers import Reader, open_reader
+from mddb.model.document import Box
+
+if TYPE_CHECKING:
+    from mddb.database.moments import Mark
+
+__all__ = ["THUMBNAIL_SIDE", "decoded", "in_pixels", "jpeg", "marked", "opened"]
+
+_COLORS = ("#ffc83d", "#3ddbff", "#ff7ab8", "#7dea7d", "#c7a4ff", "#ff9a52")
+
+
+def decoded(path: Path, time: float, longest: int) -> Image.Image:
+    """The picture at a time. Page n is at n - 1."""
+    try:
+        state = path.stat()
+        if not path.is_file():
+            raise MediaError("it is not a file")
+        reader, lock = _reader(path, state.st_mtime_ns, state.st_size)
+        with lock:
+            (pixels,) = reader.pictures([time], longest)
+    except (OSError, MediaError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise MediaError(f"cannot show {path}: {cause}") from error
+    return Image.fromarray(pixels)
+
+
+@lru_cache(maxsize=8)
+def _reader(path: Path, *_state: int) -> tuple[Reader, threading.Lock]:
+    """A film's reader knows where each frame lies, which takes a pass over the file to learn."""
+    return open_reader(path), threading.Lock()
+
+
+def opened(data: bytes) -> Image.Image | None:
+    """An imported thumbnail may be anything."""
+    try:
+        return Image.open(io.BytesIO(data), formats=("JPEG", "PNG")).convert("RGB")
+    except (OSError, Image.DecompressionBombError):
+        return None
+
+
+def jpeg(picture: Image.Image) -> bytes:
+    data = io.BytesIO()
+    picture.save(data, "JPEG", quality=88)
+    return data.getvalue()
+
+
+def in_pixels(box: Box, picture: Image.Image) -> tuple[int, int, int, int]:
+    """The pixels that a box touches: at least one."""
+    width, height = picture.size
+    x0, y0, x1, y1 = (
+        round(side * size, 2) for side, size in zip(box, 2 * picture.size, strict=True)
+    )
+    left, top = min(int(x0), width - 1), min(int(y0), height - 1)
+    return left, top, max(left + 1, math.ceil(x1)), max(top + 1, math.ceil(y1))
+
+
+def marked(picture: Image.Image, marks: Sequence[Mark]) -> Image.Image:
+    """The same picture, with a labelled box drawn for each mark that has one."""
+    draw, side = ImageDraw.Draw(picture), max(picture.size)
+    font = ImageFont.load_default(max(11, side // 50))
+    for mark, color in zip(marks, itertools.cycle(_COLORS)):
+        if mark.box:
+            left, top, right, bottom = in_pixels(mark.box, picture)
+            draw.rectangle((left, top, right - 1, bottom - 1), None, color, max(2, side // 300))
+            label = " ".join(mark.label.split())[:40]
+            *_, width, height = draw.textbbox((0, 0), f"{label} ", font)
+            x, y = max(0, min(left, picture.width - width - 3)), max(0, top - height - 2)
+            draw.rectangle((x, y, x + width + 2, y + height + 1), color)
+            draw.text((x + 3, y), label, "black", font)
+    return picture
