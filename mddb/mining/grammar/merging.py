@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from mddb.mining.grammar.prefixes import BOTH, Partition, PrefixTree, by_symbol
 from mddb.mining.limits import Check
 
-STEPS = 4_000_000
+STEPS = 3_000_000
 """How many pairs of nodes a run may compare to weigh merges. Then it takes the first that fits."""
 
+_DOUBTED = 12
+
+_Merge = tuple[int, int]
 _Undo = list[tuple[int, str | None]]
 """Each node that gained an edge on a symbol, or with no symbol, gained its end."""
 
@@ -21,42 +24,62 @@ def merged(tree: PrefixTree, check: Check) -> Partition:
     way pools the evidence of states that differ only in their symbol, which matters when words
     are few. Whichever leaves fewer states wins.
     """
-    runs = (_Run(tree, is_strict, check).partition() for is_strict in (True, False))
-    return min((by_symbol(tree, each) for each in runs), key=max)
+    runs = (_best_run(tree, is_strict, check) for is_strict in (True, False))
+    return min((by_symbol(tree, each.partition()) for each in runs), key=max)
+
+
+def _best_run(tree: PrefixTree, is_strict: bool, check: Check) -> _Run:
+    """One wrong merge early on spoils all that follow, so try doing without each in turn."""
+    best = _Run(tree, is_strict, (), check)
+    best.merge(len(tree))
+    left, doubted = STEPS - best.steps, 0
+    while left > best.steps and doubted < min(_DOUBTED, len(best.merges)):
+        run = _Run(tree, is_strict, (*best.banned, best.merges[doubted]), check)
+        run.merge(len(best.kept) - 1)
+        left -= run.steps + len(tree)
+        best, doubted = (run, 0) if len(run.kept) < len(best.kept) else (best, doubted + 1)
+    return best
 
 
 class _Run:
     """The `kept` states are final. Below each node of their fringe hangs a tree."""
 
-    def __init__(self, tree: PrefixTree, is_strict: bool, check: Check) -> None:
-        self.tree, self.is_strict, self.check = tree, is_strict, check
+    def __init__(
+        self, tree: PrefixTree, is_strict: bool, banned: tuple[_Merge, ...], check: Check
+    ) -> None:
+        self.tree, self.is_strict, self.banned, self.check = tree, is_strict, banned, check
         self.edges = [dict(each) for each in tree.children]
         self.ends = list(tree.ends)
         self.kept = {0: None}
+        self.merges: list[_Merge] = []
         self.refused: dict[int, set[int]] = {}
         """Merging only adds constraints, so a merge that failed once need not be tried again."""
+        for node, state in banned:
+            self.refused.setdefault(node, set()).add(state)
         self.steps = 0
 
-    def partition(self) -> Partition:
-        while fringe := self.fringe():
-            best = None
-            for node, parent, symbol in fringe if self.steps < STEPS else fringe[:1]:
+    def merge(self, most: int) -> None:
+        """Go on until no fringe is left, or there are more than `most` states."""
+        while len(self.kept) <= most and (fringe := self.fringe()):
+            may_weigh, choices = self.steps < STEPS, []
+            for node, parent, symbol in fringe if may_weigh else fringe[:1]:
                 self.check()
                 fits = self.fits(node, parent, symbol)
-                found = max(fits, default=None) if self.steps < STEPS else next(fits, None)
+                found = max(fits, default=None) if may_weigh else next(fits, None)
                 if found is None:
                     self.kept[node] = None
                     break
-                if best is None or found[0] > best[0]:
-                    best = found[0], -found[1], node, parent, symbol
+                choices.append((found[0], -found[1], node, parent, symbol))
             else:
-                assert best is not None
-                _, state, node, parent, symbol = best
+                _, state, node, parent, symbol = max(choices, key=lambda each: each[0])
                 self.edges[parent][symbol] = state
                 self.fold(state, node, [])
+                self.merges.append((node, state))
+
+    def partition(self) -> Partition:
         states = [0]
-        for above, entering in zip(self.tree.parents[1:], self.tree.symbols[1:], strict=True):
-            states.append(self.edges[states[above]][entering or ""])
+        for parent, symbol in zip(self.tree.parents[1:], self.tree.symbols[1:], strict=True):
+            states.append(self.edges[states[parent]][symbol or ""])
         return states
 
     def fringe(self) -> list[tuple[int, int, str]]:

@@ -1,0 +1,1 @@
+"""Ceci et al.'s multi-level association rules about reference objects and their neighbours."""
