@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
 from mddb.model.document import Document, Layer
 from mddb.model.words import Phrase
 from mddb.querylang import syntax
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Scope = Literal["doc", "scene", "segment", "unit"]
 Kind = Literal["boolean", "integer", "number", "text", "list", "object", "json", "null"]
@@ -21,12 +24,13 @@ class Bound(Struct, frozen=True):
 
 
 class Moments(NamedTuple):
-    """Scored stretches of segments, in columns. A missing time is the segment's."""
+    """Scored stretches of segments, in columns. A time that is NaN is the segment's."""
 
-    segments: Sequence[int]
-    starts: Sequence[float | None]
-    ends: Sequence[float | None]
-    scores: Sequence[float]
+    docs: NDArray[Any]
+    segments: NDArray[Any]
+    starts: NDArray[Any]
+    ends: NDArray[Any]
+    scores: NDArray[Any]
 
 
 class Analyses(Protocol):

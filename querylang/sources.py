@@ -76,9 +76,9 @@ def _moments(branch: Branch, source: b.Concept | b.Likeness) -> str:
         kinds = "INTEGER", "DOUBLE", "DOUBLE", "DOUBLE"
         lists = (
             {
-                name: f"unnest({context.values(column, [kind])})"
+                name: f"unnest({context.values(column.tolist(), [kind])})"
                 for name, column, kind in zip(
-                    ("place", "lo", "hi", "score"), each, kinds, strict=True
+                    ("place", "lo", "hi", "score"), each[1:], kinds, strict=True
                 )
             }
             for each in source.found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from hashlib import sha256
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
@@ -124,9 +125,12 @@ class Rows:
             rows[schema.documents].append((doc, *about, first, bool(each.tree), record))
             for position, asset in enumerate(each.assets):
                 where = doc, position, asset.segment, placing.segments[doc, asset.segment]
-                rows[schema.vectors if asset.kind == "embedding" else schema.assets].append(
-                    (*where, asset.kind, asset.start, asset.end, asset.step, asset.data)
-                )
+                row = *where, asset.kind, asset.start, asset.end, asset.step, asset.data
+                if asset.kind == "embedding":
+                    digest = int.from_bytes(sha256(asset.data).digest()[:8], signed=True)
+                    rows[schema.vectors].append((*row, digest))
+                else:
+                    rows[schema.assets].append(row)
             self.uris.add(each.uri)
             note_kinds(catalog.document_properties, each.properties)
             catalog.timed_documents += timed

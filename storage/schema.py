@@ -80,8 +80,8 @@ documents = _table(
 )
 Index("documents_by_uri", documents.c.uri, unique=True)
 assets, vectors = (
-    _table(name, **_ASSET, kind="VARCHAR", **_TIMES, step="VARCHAR", data="bytes")
-    for name in ("assets", "vectors")
+    _table(name, **_ASSET, kind="VARCHAR", **_TIMES, step="VARCHAR", data="bytes", **more)
+    for name, more in (("assets", {}), ("vectors", {"digest": "BIGINT"}))
 )
 places = _table(
     "places",

@@ -226,7 +226,7 @@ class Store:
         """The rows of a query without parameters, as Arrow."""
         with translated():
             self._limit(None)
-            return self.raw.execute(str(query.compile(self._sql))).to_arrow_table()
+            return self.raw.sql(str(query.compile(self._sql))).to_arrow_table()
 
     @contextmanager
     def lent(self, tables: dict[str, pa.Table]) -> Iterator[None]:
@@ -271,7 +271,8 @@ class Store:
         assets: dict[int, list[Asset]] = {}
         tables = [t for t in (schema.assets, schema.vectors) if self.catalog.rows.get(t.name)]
         if with_assets and tables:
-            rows = self.read(union_all(*(rows_of(table, table) for table in tables)))
+            names = schema.assets.c.keys()
+            rows = self.read(union_all(*(rows_of(t, *(t.c[n] for n in names)) for t in tables)))
             for row in sorted(rows, key=lambda row: row.position):
                 asset = Asset(row.kind, row.segment, row.data, row.start, row.end, row.step)
                 assets.setdefault(row.doc, []).append(asset)

@@ -2,69 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from sqlalchemy import select
-
-from mddb.database.library import Library
-from mddb.errors import StorageError
 from mddb.model.document import Document
-from mddb.querylang.bound import Moments
-from mddb.storage import schema
+from mddb.querylang.bound import Moments, Query
 
 if TYPE_CHECKING:
-    from mddb.perception.likeness import Likeness
+    from mddb.database.likeness import Likeness, Rows
+    from mddb.database.reading import Reader
 
 
 class Analyses:
-    """Keeps the embeddings in one matrix for as long as the database stays the same."""
+    """Each loads its libraries only when a query first needs it."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self._loaded: tuple[int, Any, Any] | None = None
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
 
     def containing(self, example: str | Document) -> Sequence[int]:
         from mddb.database.examples import containing
 
-        return containing(self._library, example)
+        return containing(self._reader, example)
 
     def looks_like(self, example: str, is_file: bool, least: float) -> Moments:
-        from mddb.ingest.source import FileSource
+        return self._likeness.moments(example, is_file, least)
 
-        picture = next(FileSource(Path(example).expanduser()).pictures([0.0])) if is_file else None
-        if not self._library.store.catalog.rows.get(schema.vectors.name):
-            return Moments([], [], [], [])
-        places, matrix = self._embeddings()
-        try:
-            if picture is None:
-                scores = self._likeness.to_text(example, matrix)
-            else:
-                scores = self._likeness.to_picture(picture, matrix)
-        except ValueError as error:
-            raise StorageError("the stored embeddings are from another model") from error
-        found = places.filter(scores >= least).to_pydict()
-        return Moments(
-            found["place"], found["start"], found["end"], scores[scores >= least].tolist()
-        )
+    def rows(self, query: Query, fetch: Callable[[Query], Rows]) -> Rows:
+        """What `fetch` gives for a query, which `LOOKS LIKE` may find by shorter ones."""
+        if not any(node.is_condition for node in query.pattern.nodes):
+            return fetch(query)
+        from mddb.database.likeness import best_rows
+
+        return best_rows(query, fetch)
 
     @cached_property
     def _likeness(self) -> Likeness:
-        from mddb.perception.likeness import Likeness
+        from mddb.database.likeness import Likeness
 
-        return Likeness()
-
-    def _embeddings(self) -> tuple[Any, Any]:
-        import numpy as np
-
-        store, vectors = self._library.store, schema.vectors.c
-        if self._loaded is None or self._loaded[0] != store.changes:
-            table = store.arrow(select(vectors.place, vectors.start, vectors.end, vectors.data))
-            data = table["data"].to_pylist()
-            if len({len(each) for each in data}) > 1 or len(data[0]) % 4:
-                raise StorageError("the stored embeddings are from several models")
-            matrix = np.frombuffer(b"".join(data), "<f4").reshape(len(data), -1)
-            self._loaded = store.changes, table.drop_columns("data"), matrix
-        return self._loaded[1:]
+        return Likeness(self._reader.library)

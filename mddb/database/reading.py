@@ -4,34 +4,36 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import msgspec
 
+from mddb.database.analyses import Analyses
 from mddb.database.library import Library
 from mddb.database.result import Result
 from mddb.database.trees import Forest
+from mddb.errors import Span
 from mddb.model.graph import Graph
 from mddb.model.layers import shrink
 from mddb.model.words import snippet
 from mddb.querylang import bound, syntax
 from mddb.querylang.binder import Binder
 from mddb.querylang.compiler import compile_matched, compile_query, compile_units
+from mddb.querylang.parser import parse
 from mddb.querylang.selection import Trees
 from mddb.querylang.sql import Sql
 from mddb.storage.store import Fetched
 
 
-@dataclass(slots=True)
 class Reader:
     """Answers queries. The caller holds the store's lock."""
 
-    library: Library
-    analyses: bound.Analyses
-    forest: Forest
-    timeout: float | None
+    def __init__(self, library: Library, timeout: float | None) -> None:
+        self.library = library
+        self.timeout = timeout
+        self.analyses = Analyses(self)
+        self.forest = Forest(library)
 
     def binder(self) -> Binder:
         return Binder(self.library.store.catalog, self.analyses)
@@ -42,15 +44,25 @@ class Reader:
         rows = self.rows(query, binder.steps)
         return Result((item.name for item in query.items), rows, self.notices(binder.steps))
 
+    def ask(self, text: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
+        """The rows of a `SELECT` of our own."""
+        select = parse(text, Span(0, len(text)), parameters)
+        assert isinstance(select, syntax.Select)
+        return self.rows(self.binder().bind(select, text), set())
+
     def rows(self, query: bound.Query, steps: set[str]) -> list[tuple[Any, ...]]:
         """`steps` gains those that the query's transformations rely on."""
         catalog = self.library.store.catalog
         trees = self.forest.tests(query, steps, self.timeout)
-        if query.gives_units:
-            sql = compile_units(query, catalog, list(self._units(query, trees)))
-        else:
-            sql = compile_query(query, catalog, trees)
-        rows = _decoded(query, self._run(sql))
+
+        def fetch(query: bound.Query) -> list[tuple[Any, ...]]:
+            if query.gives_units:
+                sql = compile_units(query, catalog, list(self._units(query, trees)))
+            else:
+                sql = compile_query(query, catalog, trees)
+            return _decoded(query, self._run(sql))
+
+        rows = self.analyses.rows(query, fetch)
         self.forest.save()
         return rows
 
