@@ -58,6 +58,18 @@ def split(text: str) -> Script:
     return Script(statements if start is None else [*statements, Span(start, end)], start is None)
 
 
+def name_text(name: str) -> str:
+    """A type's or relation's name as a statement spells it."""
+    is_plain = re.fullmatch(r"[^\W\d]\w*(-\w+)*", name) and name.upper() != "STORED"
+    return name if is_plain else f"`{name.replace('`', '``')}`"
+
+
+def string_text(text: str) -> str:
+    """A string as a statement spells it."""
+    quote = "'" if '"' in text and "'" not in text else '"'
+    return quote + text.replace(quote, quote * 2) + quote
+
+
 def parse(text: str, span: Span, parameters: Mapping[str, Any]) -> Statement:
     """The statement that lies at `span`, with the values of its parameters in place."""
     if span.end - span.start > LONGEST:

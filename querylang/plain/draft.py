@@ -1,0 +1,120 @@
+"""The query that a request is turning into, and its text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from mddb.model.builtin import TOP
+from mddb.querylang.parser import name_text, string_text
+
+
+@dataclass(eq=False, slots=True)
+class Thing:
+    """A node. With no types, it is something that only a picture's likeness can find."""
+
+    types: list[str]
+    name: str | None = None
+    words: list[str] = field(default_factory=list)
+    facets: list[str] = field(default_factory=list)
+    is_absent: bool = False
+    is_seen: bool = False
+
+
+@dataclass(slots=True)
+class Link:
+    source: Thing
+    relations: tuple[str, ...]
+    target: Thing
+    gap: float | None = None
+    is_absent: bool = False
+
+
+@dataclass(slots=True)
+class Draft:
+    things: list[Thing] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    conditions: list[str] = field(default_factory=list)
+
+    def text(self) -> str:
+        return _Writer(self).text()
+
+
+class _Writer:
+    """A thing is described where it first stands, and gets a variable if it stands again."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._written: dict[Thing, int] = {}
+        self._recurring: set[int] = set()
+
+    def text(self) -> str:
+        draft = self._draft
+        links = [each for each in draft.links if each.source.types and each.target.types]
+        things = [each for each in draft.things if each.types]
+        negative = [e for e in links if e.is_absent or e.source.is_absent or e.target.is_absent]
+        present = [each for each in things if not each.is_absent]
+        pattern = self._pattern(present, [each for each in links if each not in negative])
+        conditions = [*self._conditions(present), *draft.conditions]
+        for group in _groups([each for each in things if each.is_absent], negative):
+            inner = self._pattern(*group)
+            where = " AND ".join(self._conditions(group[0]))
+            conditions.append(f"NOT EXISTS ({inner}{where and ' WHERE '}{where})")
+        text = f"SELECT {pattern or '*'}"
+        if any({"before", "after"} & set(each.relations) for each in links):
+            text += " WITHIN DOCUMENT"
+        if conditions:
+            text += f" WHERE {' AND '.join(conditions)}"
+        return re.sub("\0(\\d+)\0", self._first_variable, text)
+
+    def _pattern(self, things: list[Thing], links: list[Link]) -> str:
+        chains: list[str] = []
+        last = None
+        for link in links:
+            if link.source is not last:
+                chains.append(self._node(link.source))
+            gap = "" if link.gap is None else f" WITHIN {link.gap:g}s"
+            relations = " | ".join(map(name_text, link.relations))
+            chains[-1] += f"->({relations}{gap})->{self._node(last := link.target)}"
+        return ", ".join(chains + [self._node(e) for e in things if e not in self._written])
+
+    def _node(self, thing: Thing) -> str:
+        if thing in self._written:
+            return f"[{self._variable(thing)}]"
+        number = self._written[thing] = len(self._written)
+        text = "*" if thing.types[1:] or thing.types == [TOP] else name_text(thing.types[0])
+        text += f": {string_text(thing.name)}" if thing.name else ""
+        text += f"\0{number}\0"
+        text += f" ~ {string_text(' '.join(thing.words))}" if thing.words else ""
+        return f"[{text} {{{', '.join(thing.facets)}}}]" if thing.facets else f"[{text}]"
+
+    def _conditions(self, things: Iterable[Thing]) -> Iterator[str]:
+        for thing in things:
+            if thing.is_seen:
+                yield f"{self._variable(thing)}.box IS NOT NULL"
+            if thing.types[1:]:
+                each = (f"EXISTS ([{name_text(t)} {self._variable(thing)}])" for t in thing.types)
+                yield f"({' OR '.join(each)})"
+
+    def _variable(self, thing: Thing) -> str:
+        self._recurring.add(self._written[thing])
+        return _variable(self._written[thing])
+
+    def _first_variable(self, found: re.Match[str]) -> str:
+        return f" {_variable(int(found[1]))}" if int(found[1]) in self._recurring else ""
+
+
+def _variable(number: int) -> str:
+    return f"?{chr(ord('a') + number % 26)}{number // 26 or ''}"
+
+
+def _groups(absent: list[Thing], links: list[Link]) -> list[tuple[list[Thing], list[Link]]]:
+    """What each `NOT EXISTS` holds: absent things that links connect, or one absent link."""
+    groups: list[tuple[list[Thing], list[Link]]] = [([each], []) for each in absent]
+    for link in links:
+        joined = [g for g in groups if link.source in g[0] or link.target in g[0]]
+        groups = [each for each in groups if each not in joined]
+        things = [thing for each in joined for thing in each[0]]
+        groups.append((things, [*(one for each in joined for one in each[1]), link]))
+    return groups

@@ -1,0 +1,160 @@
+"""The English that plain-language search knows, beside a database's own vocabulary."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+
+def _meanings(table: dict[str, str]) -> dict[str, str]:
+    return {
+        phrase.strip(): meaning for meaning, all_ in table.items() for phrase in all_.split(",")
+    }
+
+
+CONTACT = "touches | part_of | has_part"
+
+TYPES = _meanings(
+    {
+        "Person": "human, someone, somebody, anyone, anybody, pedestrian",
+        "Man": "guy, gentleman",
+        "Woman": "lady",
+        "Child": "kid, boy, girl, baby",
+        "Car": "automobile, auto, taxi",
+        "Bicycle": "bike",
+        "Motorcycle": "motorbike, scooter",
+        "Airplane": "plane, aeroplane, aircraft, jet",
+        "Truck": "lorry, van",
+        "Boat": "ship",
+        "Dog": "puppy",
+        "Cat": "kitten",
+        "Cow": "cattle",
+        "Couch": "sofa",
+        "TV": "television, monitor",
+        "CellPhone": "phone, mobile phone, smartphone",
+        "Refrigerator": "fridge",
+        "Cup": "mug",
+        "Donut": "doughnut",
+        "SportsBall": "ball",
+        "TennisRacket": "racket, racquet",
+        "DiningTable": "desk",
+        "Harbor": "harbour",
+        "Sea": "ocean",
+        "Heading": "header, headline",
+        "Formula": "equation",
+        "Entity": "something, anything, thing, object",
+    }
+)
+
+RELATIONS = _meanings(
+    {
+        "left_of": "left of, on the left of, left side of, on the left side of",
+        "right_of": "right of, on the right of, right side of, on the right side of",
+        "above": "above, over, on top of",
+        "below": "below, under, underneath, beneath",
+        "covers": "in front of, cover",
+        "behind": "behind",
+        "near": "near, near to, next to, beside, close to, by, alongside",
+        "far": "far from, far away from, away from",
+        "touches": "touch",
+        "part_of": "in, inside, inside of, within",
+        "disconnected": "apart from",
+        CONTACT: "on",
+        "before": "before, followed by, then",
+        "after": "after, following",
+        "during | starts | finishes | equals": "during",
+    }
+)
+"""A relation of the database's own that has one of these names holds as well."""
+
+MUTUAL = _meanings(
+    {
+        "finishes | finished_by | equals": "end at the same time, finish at the same time, "
+        "end together",
+        "starts | started_by | equals": "start at the same time, begin at the same time, "
+        "start together",
+        "near": "side by side, next to each other, near each other, close together",
+    }
+)
+"""These follow both of the things that they relate."""
+
+KINDS = _meanings(
+    {"video": "video, clip, footage, film", "image": "photo, photograph", "audio": "recording"}
+)
+
+MARKERS = _meanings(
+    {
+        "speak": "say, speak, talk, discuss, hear, shout, tell",
+        "mention": "mention",
+        "about": "about, regarding, concerning, containing, the word, that reads, titled, entitled",
+        "see": "show, see, visible, appear",
+        "not": "not, no, without, never, isn't, aren't, doesn't, don't",
+        "nobody": "nobody, no one, no-one",
+        "and": "and, but, &, plus",
+        "with": "with, have, has, having",
+        "while": "while, when, where, whilst, in which, at the same time, at the same time as",
+        "or": "or",
+        "him": "him, her, he, she",
+        "it": "it, them, they",
+        "mostly": "mostly, mainly",
+        "few": "a little, a bit of, a few, few, slightly",
+        ">=": "at least",
+        "<=": "at most",
+        "percent": "percent, per cent, %",
+        "named": "named, called",
+    }
+)
+
+FILLERS = frozenset(
+    """a an the some any find me all of is are was were be been being there that which who this
+    these those to at for please search look get give list i want segment shot moment picture image
+    page document scene colour color coloured colored texture textured part also very its his their
+    can just shade""".split()  # noqa: SIM905
+) | {"at least part of"}
+
+NUMBERS = {
+    word: number
+    for number, words in enumerate(
+        ["one", "two,both,pair of,couple of,several", "three", "four", "five", "six"], 1
+    )
+    for word in words.split(",")
+} | {"seven": 7, "eight": 8, "nine": 9, "ten": 10}
+
+SECONDS = {"second": 1, "sec": 1, "s": 1, "minute": 60, "min": 60, "hour": 3600}
+
+FACETS = {"stripe": "striped", "spot": "spotted", "dot": "spotted", "violet": "purple"}
+
+_IRREGULAR = _meanings(
+    {
+        "person": "people",
+        "child": "children",
+        "mouse": "mice",
+        "foot": "feet",
+        "tooth": "teeth",
+        "goose": "geese",
+        "say": "said",
+        "speak": "spoke, spoken",
+        "tell": "told",
+        "hear": "heard",
+        "show": "shown",
+        "see": "seen, seeing",
+        "hold": "held",
+        "ride": "rode, ridden",
+        "wear": "wore, worn",
+        "eat": "ate, eaten",
+        "lie": "lying",
+    }
+)
+_PLURALS = ("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man")
+_TENSES = ("ing", ""), ("ing", "e"), ("ed", ""), ("ed", "e"), ("ied", "y")
+
+
+def bases(word: str, *, verb: bool) -> Iterator[str]:
+    """A word, then each that it might be the plural of or, for a verb, any form of."""
+    yield word
+    if word in _IRREGULAR:
+        yield _IRREGULAR[word]
+    for ending, instead in _PLURALS + _TENSES if verb else _PLURALS:
+        if word.endswith(ending) and len(stem := word.removesuffix(ending) + instead) > 1:
+            yield stem
+            if ending in ("ing", "ed") and stem[-1] == stem[-2]:
+                yield stem[:-1]

@@ -1,0 +1,169 @@
+import random
+
+import pytest
+
+import mddb
+
+CLINTON = '[Man: "Bill Clinton" ?a]'
+VIDEO = 'doc.kind = "video"'
+
+
+@pytest.mark.parametrize(
+    ("request_", "query"),
+    [
+        # Zrigui's six kinds of request, in the paper's words.
+        ("find the video segments showing a rally", f"[Rally] WHERE {VIDEO}"),
+        (
+            "find the video segments showing both events ending at the same time",
+            f"[Event]->(finishes | finished_by | equals)->[Event] WHERE {VIDEO}",
+        ),
+        (
+            "find the video segments in which Bill Clinton spoke",
+            f'[Man: "Bill Clinton"]->(says)->[Speech] WHERE {VIDEO}',
+        ),
+        (
+            "find the video segments showing Bill Clinton",
+            f"{CLINTON} WHERE ?a.box IS NOT NULL AND {VIDEO}",
+        ),
+        (
+            "Find the video segments showing a flag with a red, white and blue striped texture",
+            f"[Flag {{red, white, blue, striped}}] WHERE {VIDEO}",
+        ),
+        (
+            "Bill Clinton speak on Iraq and where at least part of the flag is visible",
+            '[Man: "Bill Clinton"]->(says)->[Speech ~ "Iraq"], [Flag]',
+        ),
+        (
+            "Bill Clinton talking about Iraq with a red, white and blue flag behind him",
+            f'{CLINTON}->(says)->[Speech ~ "Iraq"], [Flag {{red, white, blue}}]->(behind)->[?a]',
+        ),
+        (
+            "a person left of a red car while someone says 'strike'",
+            '[Person]->(left_of)->[Car {red}], [Speech ~ "strike"]',
+        ),
+        ("a table under a heading about results", '[Heading ~ "results"]->(on_top)->[Table]'),
+        ("two dogs and no people", "[Dog], [Dog] WHERE NOT EXISTS ([Person])"),
+        ("traffic lights above buses", "[TrafficLight]->(above)->[Bus]"),
+        ("a bike next to a sofa", "[Bicycle]->(near)->[Couch]"),
+        ("people handling animals", "[Person]->(handles)->[Animal]"),
+        ("a dog or a cat", "[* ?a] WHERE (EXISTS ([Dog ?a]) OR EXISTS ([Cat ?a]))"),
+        ("a man not near a car", "[Man ?a] WHERE NOT EXISTS ([?a]->(near)->[Car])"),
+        ("a car with no person near it", "[Car ?a] WHERE NOT EXISTS ([Person]->(near)->[?a])"),
+        (
+            "a dog to the left of a man and above a car",
+            "[Dog ?a]->(left_of)->[Man], [?a]->(above)->[Car]",
+        ),
+        (
+            "a flag before a dog within 2 seconds",
+            "[Flag]->(before WITHIN 2s)->[Dog] WITHIN DOCUMENT",
+        ),
+        ("a flag that is at least 40% red", "[Flag {red >= 40}]"),
+        ("a flag that is not blue", "[Flag {blue < 15}]"),
+        ("a man in red", "[Man {red}]"),
+        ("an orange cat next to an orange", "[Cat {orange}]->(near)->[Orange]"),
+        ("a dog on a beach", "[Dog], [Beach]"),
+        (
+            'Clinton says "talk about"',
+            """[Man: "Bill Clinton"]->(says)->[Speech ~ '"talk about"']""",
+        ),
+        ("someone mentions Clinton", '[Speech ~ "Clinton"]'),
+    ],
+)
+def test_translation(library, request_, query):
+    assert library.translate(request_) == (f"SELECT {query}", ())
+
+
+def test_the_papers_request_finds_its_shot(library):
+    request = "Bill Clinton talking about Iraq with a red, white and blue flag behind him"
+    assert [(row.uri, row.segment) for row in library.search(request)] == [("broadcast", "s1")]
+
+
+def test_words_that_were_not_understood_are_named(library):
+    translation = library.translate("a sleepy cat left of a bench on a rainy day")
+    assert translation == ("SELECT [Cat]->(left_of)->[Bench]", ("sleepy", "rainy", "day"))
+
+
+def test_a_kind_of_person_that_nothing_detects_is_a_person(library):
+    assert library.translate("a woman near a dog") == ("SELECT [Person]->(near)->[Dog]", ("woman",))
+
+
+def test_a_request_of_unknown_words_searches_the_texts(library):
+    assert [row.segment for row in library.search("東京")] == ["s2"]
+
+
+def test_synonyms_and_concepts_are_the_databases_own(db):
+    db.execute('DEFINE SYNONYM "old glory" FOR Flag; DEFINE SYNONYM "pet" FOR strokes')
+    db.execute("DEFINE CONCEPT RedThing AS SELECT [* ?x {mostly red}] RETURN ?x")
+    assert db.translate("Old Glory").query == "SELECT [Flag]"
+    assert db.translate("a man petting dogs").query == "SELECT [Man]->(strokes)->[Dog]"
+    assert [row.segment for row in db.search("red things")] == ["s2"]
+
+
+def test_a_table_among_furniture_is_furniture(db):
+    db.execute('INSERT [DiningTable] INTO DOCUMENT "garden"')
+    assert db.translate("a cat under a table").query == "SELECT [Cat]->(below)->[DiningTable]"
+
+
+def test_any_jumble_of_words_gives_a_query_that_runs_or_a_reason(library):
+    words = [
+        "a",
+        "no",
+        "not",
+        "or",
+        "and",
+        "with",
+        "while",
+        "two",
+        "40",
+        "%",
+        "seconds",
+        "within",
+        "dog",
+        "man",
+        "Clinton",
+        "flag",
+        "table",
+        "heading",
+        "red",
+        "striped",
+        "mostly",
+        "left",
+        "of",
+        "near",
+        "before",
+        "him",
+        "it",
+        "says",
+        "about",
+        "'x'",
+        '"y',
+        'z"',
+        "named",
+        "zork",
+        "showing",
+        ",",
+        "nobody",
+        "someone",
+        "in",
+        "on",
+        "video",
+        "`",
+        "?",
+        "]",
+        "ending",
+        "at",
+        "the",
+        "same",
+        "time",
+    ]
+    rng, ran = random.Random(0), 0
+    for _ in range(400):
+        request = " ".join(rng.choices(words, k=rng.randint(1, 9)))
+        try:
+            query = library.translate(request).query
+        except mddb.QueryError:
+            continue
+        if rng.random() < 0.25:
+            library.execute(query)
+            ran += 1
+    assert ran > 50

@@ -1,0 +1,156 @@
+"""Statements that change documents and vocabulary, and those that list them."""
+
+import pytest
+
+import mddb
+
+
+def rows(db, text, **parameters):
+    return sorted(tuple(row) for row in db.execute(text, parameters))
+
+
+def test_an_inserted_object_is_related_to_a_matched_one(db):
+    text = 'INSERT [?d]->(near)->[Person: "Ann" ?a] INTO (SELECT [Dog ?d]) SET ?a.age = 7'
+    assert rows(db, text) == [(2,)]
+    found = "SELECT [Dog]->(STORED near)->[Person ?p] RETURN ?p.name, ?p.age, start, end"
+    assert rows(db, found) == [("Ann", 7, 10.0, 14.0)]
+    assert rows(db, "SELECT [Dog ?d] RETURN count(?d)") == [(1,)]
+
+
+def test_a_document_is_made_and_described_by_statements(db):
+    db.execute('INSERT DOCUMENT "note" SET doc.kind = "memo", doc.year = 2001')
+    db.execute('INSERT [Text ~ "Ünïcode words"] INTO DOCUMENT "note"')
+    assert rows(db, 'SELECT [Text ~ "unicode"] RETURN doc.kind, doc.year') == [("memo", 2001)]
+
+
+def test_an_update_changes_types_names_and_words_at_once(db):
+    db.execute('UPDATE (SELECT [Cat ?c]) SET ?c.type = "Dog", ?c.name = "Rex", doc.year = 1')
+    db.execute('UPDATE (SELECT [Speech ?s ~ "iraq"]) SET ?s.text = "Peace at last"')
+    assert rows(db, 'SELECT [Dog: "rex"] RETURN uri, doc.year') == [("garden", 1)]
+    assert rows(db, "SELECT [Cat]") == rows(db, 'SELECT [Speech ~ "iraq"]') == []
+    assert rows(db, 'SELECT [Speech ~ "peace"] RETURN segment') == [("s1",)]
+
+
+def test_a_named_voice_is_the_person_of_that_name(db):
+    db.execute(
+        'INSERT [Voice]->(says)->[Speech ~ "good dog"] INTO DOCUMENT "broadcast" SEGMENT "s3"'
+    )
+    db.execute('NAME ?v "Ann" IN (SELECT [Voice ?v]->(says)->[Speech ~ "dog"])')
+    assert rows(db, 'SELECT [Person ?p]->(says)->[Speech ~ "dog"] RETURN ?p.name') == [("Ann",)]
+
+
+def test_deleting_a_node_takes_its_region_and_relations(db):
+    assert rows(db, "DELETE ?f FROM (SELECT [Flag ?f {striped}])") == [(1,)]
+    assert rows(db, "SELECT [* {striped}] WITHIN UNIT") == []
+    assert rows(db, "SELECT [Man]->(covers)->[*]") == []
+    assert rows(db, "SELECT [Flag] RETURN segment") == [("s2",)]
+
+
+def test_deleting_one_pair_keeps_the_rest_of_its_set(db):
+    parts = 'SELECT [?a]->(CompBy)->[?b] WITHIN UNIT WHERE ?a.id = "O3"'
+    db.execute(f'DELETE [?a]->(CompBy)->[?b] FROM ({parts} AND ?b.id = "O5")')
+    assert rows(db, f"{parts} RETURN ?b.id") == [("O4",), ("O6",)]
+
+
+def test_documents_are_deleted_by_uri_or_by_query(db):
+    assert rows(db, "DELETE DOCUMENTS FROM (SELECT [Animal])") == [(2,)]
+    db.execute('DELETE DOCUMENT "swatches"')
+    assert rows(db, "SHOW DOCUMENTS") == [("golden-ball", "news")]
+
+
+def test_a_bad_change_stores_nothing(db):
+    before = list(db.documents())
+    with pytest.raises(mddb.DocumentError, match="bad box"):
+        db.execute("UPDATE (SELECT [Animal ?a]) SET ?a.box = [0.5, 0, 0.1, 1]")
+    assert list(db.documents()) == before
+
+
+def test_the_lattice_changes_answers_at_once(db):
+    db.execute("DEFINE TYPE Pet; DEFINE TYPE Dog < Pet; DEFINE TYPE Cat < Pet")
+    assert rows(db, "SELECT [Pet] RETURN segment") == [("g1",), ("s3",)]
+    db.execute("DROP TYPE Cat")
+    assert rows(db, "SELECT [Pet] RETURN segment") == [("s3",)]
+    assert rows(db, "SELECT [Animal] RETURN segment") == [("g1",), ("s3",)]
+
+
+def test_a_cycle_is_refused(db):
+    with pytest.raises(mddb.QueryError, match="cannot lie under itself"):
+        db.execute("DEFINE TYPE Animal < Dog")
+
+
+def test_a_relation_joins_only_its_types(db):
+    db.execute("DEFINE RELATION handles FROM Person TO Animal")
+    with pytest.raises(mddb.DocumentError, match="handles leads from Person only"):
+        db.execute("INSERT [?b]->(strokes)->[?c] INTO (SELECT [Bench ?b], [Cat ?c])")
+    with pytest.raises(mddb.QueryError, match="stored data breaks this definition"):
+        db.execute("DEFINE RELATION strokes TO Cat")
+
+
+def test_an_event_needs_its_roles(db):
+    db.execute("DEFINE TYPE Sale < Event REQUIRES (seller)->[Person]")
+    with pytest.raises(mddb.DocumentError, match=r"every Sale needs \(seller\)->\[Person\]"):
+        db.execute('INSERT [Sale]->(seller)->[Dog] INTO DOCUMENT "garden"')
+    db.execute('INSERT [Sale]->(seller)->[Man] INTO DOCUMENT "garden"')
+    assert rows(db, "SHOW ROLES") == [("Sale", "seller", "Person")]
+
+
+def test_a_saved_query_is_a_concept_of_objects_or_of_moments(db):
+    db.execute("DEFINE CONCEPT Speaker AS SELECT [Person ?p]->(says)->[Speech] RETURN ?p")
+    db.execute("DEFINE CONCEPT Walk AS SELECT [Dog], [Person]")
+    assert rows(db, "SELECT [Speaker]->(covers)->[Flag] RETURN start, end") == [(1.0, 4.0)]
+    assert rows(db, "SELECT [Walk] RETURN start, end") == [(10.0, 12.0)]
+    assert rows(db, "SELECT [Speaker]->(before)->[Walk] WITHIN DOCUMENT RETURN uri") == [
+        ("broadcast",)
+    ]
+    with pytest.raises(mddb.QueryError, match="defined by itself"):
+        db.execute("DEFINE CONCEPT Walk AS SELECT [Walk]")
+
+
+def test_near_follows_the_databases_constant(db):
+    assert rows(db, "SELECT [Dog]->(near)->[Person]") == []
+    db.execute("DEFINE NEAR 0.7")
+    assert rows(db, "SELECT [Dog]->(near)->[Person] RETURN segment") == [("s3",)]
+
+
+def test_a_transaction_is_kept_or_undone_whole(db):
+    db.execute('BEGIN; DELETE DOCUMENT "garden"; DEFINE TYPE Pet')
+    assert rows(db, "SELECT [Cat]") == []
+    db.execute("ROLLBACK")
+    assert rows(db, "SELECT [Cat] RETURN uri") == [("garden",)]
+    with pytest.raises(mddb.QueryError, match="unknown type"):
+        db.execute("SELECT [Pet]")
+    db.execute('BEGIN; DELETE DOCUMENT "garden"; COMMIT')
+    assert db.get("garden") is None
+
+
+def test_no_statement_of_a_script_runs_unless_all_parse(db):
+    with pytest.raises(mddb.QueryError, match="line 2"):
+        db.execute('DELETE DOCUMENT "garden";\nSELECT [')
+    assert db.get("garden")
+
+
+def test_listings_count_what_queries_find(db):
+    types = {row.type: row for row in db.execute("SHOW TYPES")}
+    for name in "Entity", "Person", "Region", "Animal", "Zebra":
+        assert rows(db, "SELECT [$t ?x] RETURN count(?x)", t=name) == [(types[name].objects,)]
+    assert types["Trophy"].parents == ["Award", "Ornament"]
+    relations = {row.relation: row for row in db.execute("SHOW RELATIONS")}
+    assert relations["similar"][2:] == (["transitive", "symmetric"], 4)
+    assert relations["right_of"].traits == ["computed"]
+    assert dict(rows(db, "SHOW COUNTS"))["documents"] == 4
+    assert rows(db, "SHOW PROPERTIES") == [("doc", "year", ["integer"])]
+
+
+def test_a_result_says_which_objects_matched_and_why(db):
+    text = "SELECT [Man ?m]->(covers)->[Flag] RETURN score, matches, why"
+    ((score, matches, why),) = db.execute(text)
+    assert [(each["variable"], each["id"]) for each in matches] == [("?m", "p"), (None, "f")]
+    assert why["exhaustivity"] == pytest.approx((0.9 * 0.8) ** 0.5, abs=1e-5)
+    assert score == pytest.approx(why["exhaustivity"] * why["specificity"], abs=1e-5)
+
+
+def test_explain_keeps_values_out_of_the_sql(db):
+    stages = dict(rows(db, 'EXPLAIN SELECT [Person: "Ronaldo"]'))
+    assert "ronaldo" in stages["parameters"]
+    assert "ronaldo" not in stages["sql"].lower()
+    assert stages["plan"]
