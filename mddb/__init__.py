@@ -1,6 +1,7 @@
 """An embedded multimedia document database. Start at `connect`."""
 
 from mddb.database.connection import Database, connect
+from mddb.database.cursor import Cursor
 from mddb.database.display import shown, timecode
 from mddb.database.exchange import ImportReport
 from mddb.database.moments import Mark, Moment
@@ -31,12 +32,14 @@ from mddb.model.learned import Array, Model
 from mddb.model.method import Conclusion, Item, Method
 from mddb.model.steps import Detection, Detector, Source, Step
 from mddb.model.transformation import Transformation
+from mddb.querylang.following import keywords
 from mddb.querylang.parser import split as split_statements
 
 __all__ = [
     "Array",
     "Asset",
     "Conclusion",
+    "Cursor",
     "Database",
     "Detection",
     "Detector",
@@ -70,6 +73,7 @@ __all__ = [
     "Transformation",
     "Unit",
     "connect",
+    "keywords",
     "shown",
     "split_statements",
     "timecode",

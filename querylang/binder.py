@@ -25,7 +25,7 @@ from mddb.storage.catalog import Catalog
 
 T = TypeVar("T")
 
-_SCOPES: dict[str, b.Scope] = {
+SCOPES: dict[str, b.Scope] = {
     "unit": "unit",
     "segment": "segment",
     "scene": "scene",
@@ -58,7 +58,7 @@ class Binder:
 
     def bind(self, select: s.Select, text: str) -> b.Query:
         """`text` is what the statement was parsed from, which names its columns."""
-        scope = choice("scope", select.within, _SCOPES) if select.within else "segment"
+        scope = choice("scope", select.within, SCOPES) if select.within else "segment"
         self._scope = scope
         pattern, variables = self.patterns.bind(select.pattern, {})
         where = ExpressionBinder(self.patterns, self._analyses, variables, PLACE_COLUMNS)

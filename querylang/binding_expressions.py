@@ -48,12 +48,12 @@ NODE_FIELDS: Fields = _TIMES | {
     "textures": "list",
 }
 _EDGE_FIELDS: Fields = {"type": "text", "degree": "number"}
-_DOC_FIELDS: Fields = {"uri": "text", "kind": "text", "name": "text", "folder": "text"}
-_ALWAYS_KNOWN: Fields = {"width": "integer", "height": "integer", "duration": "number"}
+DOC_FIELDS: Fields = {"uri": "text", "kind": "text", "name": "text", "folder": "text"}
+ALWAYS_KNOWN: Fields = {"width": "integer", "height": "integer", "duration": "number"}
 
 _NUMERIC = ("integer", "number")
-_AGGREGATES = ("count", "min", "max", "sum", "avg", "list")
-_FUNCTIONS: dict[str, tuple[b.Kind, tuple[b.Kind, ...], int]] = {
+AGGREGATES = ("count", "min", "max", "sum", "avg", "list")
+FUNCTIONS: dict[str, tuple[b.Kind, tuple[b.Kind, ...], int]] = {
     "lower": ("text", ("text",), 1),
     "upper": ("text", ("text",), 1),
     "length": ("integer", ("text",), 1),
@@ -150,7 +150,7 @@ class ExpressionBinder:
         if folded in ROW_COLUMNS | UNIT_COLUMNS:
             hint = f"expected one of {', '.join(self.columns)}"
             raise QueryError(f'"{name.text}" cannot be used here', name.span, hint)
-        properties = (*_DOC_FIELDS, *self.patterns.catalog.document_properties)
+        properties = (*DOC_FIELDS, *self.patterns.catalog.document_properties)
         known = (*self.columns, *(self.aliases or ()), *(f"doc.{each}" for each in properties))
         raise unknown("column", name, known, "text takes quotes")
 
@@ -159,9 +159,9 @@ class ExpressionBinder:
         if isinstance(written.owner, s.Name):
             if written.owner.text.casefold() != "doc":
                 raise unknown("name", written.owner, self.variables, "expected doc or a ?variable")
-            stored = {each: {kind} for each, kind in _ALWAYS_KNOWN.items()}
+            stored = {each: {kind} for each, kind in ALWAYS_KNOWN.items()}
             return _field(
-                b.Field("null", "doc", ""), name, _DOC_FIELDS, stored | catalog.document_properties
+                b.Field("null", "doc", ""), name, DOC_FIELDS, stored | catalog.document_properties
             )
         owner = self.variable(written.owner)
         if isinstance(owner, b.Edge):
@@ -246,16 +246,16 @@ class ExpressionBinder:
 
     def _call(self, written: s.Call) -> b.Expression:
         function, parts = written.function.text.casefold(), written.arguments
-        if function in _AGGREGATES:
+        if function in AGGREGATES:
             return self._aggregate(function, written)
         if function == "snippet":
             raise QueryError("snippet(?x) must be an item of RETURN by itself", written.span)
-        if function != "coalesce" and function not in _FUNCTIONS:
-            known = (*_AGGREGATES, *_FUNCTIONS, "coalesce", "snippet")
+        if function != "coalesce" and function not in FUNCTIONS:
+            known = (*AGGREGATES, *FUNCTIONS, "coalesce", "snippet")
             raise unknown("function", written.function, known, f"expected {', '.join(known)}")
         operands = [self.bind(each) for each in parts]
         common = _common(operands)
-        kind, kinds, needed = _FUNCTIONS.get(function, (common, (common,) * len(parts), 1))
+        kind, kinds, needed = FUNCTIONS.get(function, (common, (common,) * len(parts), 1))
         if written.distinct or not needed <= len(parts) <= len(kinds):
             raise QueryError(f"these arguments do not suit {function}", written.span)
         typed = (_as(k, each, part.span) for k, each, part in zip(kinds, operands, parts))  # noqa: B905

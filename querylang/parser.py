@@ -74,7 +74,7 @@ def parse(text: str, span: Span, parameters: Mapping[str, Any]) -> Statement:
     """The statement that lies at `span`, with the values of its parameters in place."""
     if span.end - span.start > LONGEST:
         raise QueryError(f"a statement may have at most {LONGEST:,} characters; use parameters")
-    state: Any = _parser().parse_interactive(TextSlice(text, *span))
+    state: Any = lalr().parse_interactive(TextSlice(text, *span))
     try:
         for token in state.lexer_thread.lex(state.parser_state):
             if token.type == "PARAMETER":
@@ -116,14 +116,14 @@ def _unexpected(text: str, at: int, state: Any) -> QueryError:
 
 def _spellings(terminals: Iterable[str]) -> list[str]:
     def spelt(name: str) -> str:
-        text = _DESCRIPTIONS.get(name) or _parser().get_terminal(name).pattern.value
+        text = _DESCRIPTIONS.get(name) or lalr().get_terminal(name).pattern.value
         return text if text[0].isalpha() else f'"{text}"'
 
     return sorted({spelt(name) for name in terminals}, key=lambda each: (each[0].islower(), each))
 
 
 @cache
-def _parser() -> Lark:
+def lalr() -> Lark:
     """Building the tables takes far longer than a query, so they are kept in the user's cache."""
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
     options: dict[str, Any] = {"parser": "lalr", "transformer": Builder()}

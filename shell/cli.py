@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,12 @@ def argument(*names: str, **options: Any) -> Argument:
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"expected a port from 0 to 65535, not {text!r}")
     return int(text)
 
 
@@ -168,14 +175,7 @@ def _search(args: Arguments) -> bool:
 def _import(args: Arguments) -> bool:
     """read documents and annotations from other tools' files"""
     with mddb.connect(args.db) as db:
-        report = db.import_files(*args.files)
-    for each in report.notes:
-        note(each)
-    for failure in report.failures:
-        fail(failure)
-    attached = f", {report.attached:,} attached to ingested files" if report.attached else ""
-    say(f"{counted(report.documents, 'document')} imported{attached}")
-    return report.ok
+        return progress.import_files(db, args.files)
 
 
 @command(
@@ -189,14 +189,42 @@ def _export(args: Arguments) -> bool:
     return True
 
 
+@command(
+    "serve",
+    DB,
+    argument("--port", type=_port, metavar="N", help="default: 8765 if it is free; 0 for any"),
+    argument("--open", action="store_true", help="open the page in a browser"),
+)
+def _serve(args: Arguments) -> bool:
+    """show the database as a web page, to this computer alone"""
+    from mddb.shell.web.server import Server, browse
+
+    with mddb.connect(args.db, create=False) as db:
+        server = Server(db, args.port)
+        say(f"Serving {args.db} at {server.address} (Ctrl-C stops it)")
+        if args.open:
+            browse(server.address)
+        server.run()
+    return True
+
+
 @command("shell", DB, *ANSWERS, PARAMETERS)
 def _shell(args: Arguments) -> bool:
     """open the shell, or run a script from stdin; `mddb DB` does the same"""
+    from mddb.shell.dots import Quit, run_script
+
     is_new = args.db != ":memory:" and not os.path.lexists(Path(args.db).expanduser())
     with mddb.connect(args.db) as db:
         if is_new:
             note(f"{args.db} is a new, empty database")
-        _session(db, args).run(read_script("-"))
+        with closing(_session(db, args)) as session, suppress(Quit):
+            if sys.stdin.isatty():
+                from mddb.shell.repl import interact
+
+                db.timeout = args.timeout or None  # Ctrl-C is at hand.
+                interact(session)
+            else:
+                run_script(session, read_script("-"))
         return _is_finished(db)
 
 

@@ -1,4 +1,4 @@
-"""Running an ingest in view of the user."""
+"""Running an ingest or an import in view of the user."""
 
 from __future__ import annotations
 
@@ -45,6 +45,18 @@ def ingest(db: mddb.Database, paths: Iterable[str | Path], **options: Any) -> Re
     return report
 
 
+def import_files(db: mddb.Database, paths: Iterable[str]) -> bool:
+    """Import, say what was left out or failed, and give whether nothing failed."""
+    report = db.import_files(*paths)
+    for each in report.notes:
+        note(each)
+    for failure in report.failures:
+        fail(failure)
+    attached = f", {report.attached:,} attached to ingested files" if report.attached else ""
+    say(f"{counted(report.documents, 'document')} imported{attached}")
+    return report.ok
+
+
 class _Meter:
     """One line that is redrawn in a terminal, and a line now and then in a log."""
 
@@ -57,7 +69,7 @@ class _Meter:
         parts = [
             f"{progress.fraction:4.0%}",
             f"{progress.files_done:,}/{progress.files_total:,} files",
-            progress.rate,
+            progress.rate if progress.files_done or progress.footage_done else "",
             "" if left is None else f"{_duration(left)} left",
             f"{progress.step}: {Path(progress.path).name}"
             if progress.path and progress.step

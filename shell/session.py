@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 import json
-import os
 import shutil
 import sys
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mddb
-from mddb.shell.table import table
-from mddb.shell.terminal import counted, has_color, note, say
+from mddb.shell.table import records, table
+from mddb.shell.terminal import counted, has_color, note, page, say
 
-FORMATS = ("table", *mddb.Result.FORMATS)
+if TYPE_CHECKING:
+    from mddb.shell.web.server import Server
+
+FORMATS = ("table", "record", *mddb.Result.FORMATS)
 
 
 @dataclass(slots=True)
@@ -28,6 +31,10 @@ class Session:
     """The file that the next result with columns goes to, instead of stdout."""
     timing: bool = False
     interactive: bool = False
+    paging: bool = False
+    depth: int = 0
+    """How many scripts are being read, one from another."""
+    page: Server | None = None
     last: mddb.Result | None = None
 
     def run(self, text: str) -> None:
@@ -51,16 +58,20 @@ class Session:
         if self.output:
             if result.columns:
                 output, self.output = self.output, None
-                result.save(output, None if self.format == "table" else self.format)
+                result.save(output, self.format if self.format in result.FORMATS else None)
                 say(f"{counted(result.rowcount, 'row')} written to {output}")
-        elif self.format != "table":
+        elif self.format in result.FORMATS:
             if self.format == "parquet" and sys.stdout.isatty():
                 raise mddb.MddbError("Parquet is not for reading on a terminal; name a file for it")
             sys.stdout.flush()
             result.save(sys.stdout.buffer, self.format)
         elif result.columns:
             width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-            self.print(table(result, width, numbered=self.interactive, color=has_color(sys.stdout)))
+            color = has_color(sys.stdout)
+            if self.format == "record":
+                self.print(records(result, color=color))
+            else:
+                self.print(table(result, width, numbered=self.interactive, color=color))
         for notice in result.notices:
             note(notice)
         footer = []
@@ -72,8 +83,17 @@ class Session:
             say(" in ".join(footer), "dim")
 
     def print(self, lines: Iterable[str]) -> None:
-        sys.stdout.writelines(f"{line}\n" for line in lines)
-        sys.stdout.flush()
+        lines = iter(lines)
+        height = shutil.get_terminal_size().lines - 2
+        screen = list(itertools.islice(lines, height))
+        text = (f"{line}\n" for line in itertools.chain(screen, lines))
+        if not (self.paging and len(screen) == height and page(text)):
+            sys.stdout.writelines(text)
+            sys.stdout.flush()
+
+    def close(self) -> None:
+        if self.page:
+            self.page.stop()
 
 
 def read_script(path: str) -> str:
@@ -85,7 +105,7 @@ def read_script(path: str) -> str:
         raise mddb.MddbError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        name = "the input" if path == "-" else os.fspath(path)
+        name = "the input" if path == "-" else path
         raise mddb.MddbError(f"line {line} of {name} is not UTF-8; save it as UTF-8") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -61,6 +61,19 @@ def table(
         yield from _row(columns, cells)
 
 
+def records(result: mddb.Result, *, color: bool = False) -> Iterator[str]:
+    """A line for each value, for rows that are too wide for a table."""
+    names = [printable(name) for name in result.columns]
+    width = max(map(_width, names))
+    for number, row in enumerate(result.rows, 1):
+        yield styled(f"-- {number}", "dim", color)
+        for name, value in zip(names, row, strict=True):
+            lines = printable(mddb.shown(name, value)).split("\n")
+            for label, line in zip_longest([name], lines, fillvalue=""):
+                padding = " " * (width - _width(label))
+                yield f"{styled(label, 'bold', color)}{padding}{_GAP}{line}".rstrip()
+
+
 def _column(name: str, values: Sequence[Any]) -> _Column:
     cells = [printable(mddb.shown(name, value).replace("\r\n", "\n")) for value in values]
     given = [value for value in values if value is not None]

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import TextIO
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -37,6 +40,26 @@ def fail(error: object) -> None:
 
 def note(message: str) -> None:
     say(f"note: {message}", "yellow")
+
+
+def page(lines: Iterable[str]) -> bool:
+    """Show lines in the user's pager, and say whether there is one."""
+    import subprocess
+
+    command = os.environ.get("PAGER") or (shutil.which("less") and "less")
+    if not command:
+        return False
+    options = {"LESS": "FRSX", **os.environ}
+    pager = subprocess.Popen(
+        command, shell=True, stdin=subprocess.PIPE, env=options, errors="backslashreplace"
+    )
+    assert pager.stdin
+    with suppress(BrokenPipeError, KeyboardInterrupt), pager.stdin:
+        pager.stdin.writelines(lines)
+    while pager.returncode is None:
+        with suppress(KeyboardInterrupt):  # The pager has the terminal, and Ctrl-C is for it.
+            pager.wait()
+    return True
 
 
 def counted(number: int, noun: str) -> str:

@@ -16,6 +16,7 @@ from mddb.errors import StorageError
 from mddb.storage import schema
 from mddb.storage.catalog import Catalog
 from mddb.storage.dialect import core
+from mddb.storage.views import VIEWS
 
 PATIENCE = 5.0
 """How many seconds to wait for another process to let go of the file."""
@@ -42,6 +43,8 @@ def create(path: Path) -> None:
             draft = Path(scratch, "new.duckdb")
             with duckdb.connect(draft, config=_SETTINGS) as connection:
                 _lay_out(connection)
+                for name, query in VIEWS.items():
+                    connection.execute(f"CREATE VIEW {name} AS {query}")
             if not exists(path):
                 draft.replace(path)
     except (OSError, duckdb.Error) as error:

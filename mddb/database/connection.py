@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 import msgspec
 
 from mddb.database import exchange
+from mddb.database.cursor import Cursor
 from mddb.database.definitions import define
 from mddb.database.edits import edit
 from mddb.database.library import Library
@@ -33,6 +34,7 @@ from mddb.storage.store import Store
 if TYPE_CHECKING:
     import networkx as nx
 
+    from mddb.database.completion import Completion
     from mddb.database.ingestion import Progress, Report
     from mddb.database.learning.facade import Models
     from mddb.querylang.plain import Translation
@@ -100,6 +102,16 @@ class Database:
             raise QueryError("there is no statement to run")
         return result
 
+    def executemany(self, text: str, parameters: Iterable[Mapping[str, Any]]) -> None:
+        """Run a statement once for each set of parameters, in one transaction."""
+        with self._turn(), nullcontext() if self._in_transaction else self.transaction():
+            for each in parameters:
+                self.execute(text, each)
+
+    def cursor(self) -> Cursor:
+        """For code that expects the DB-API's cursors."""
+        return Cursor(self)
+
     def execute_each(
         self, text: str, parameters: Mapping[str, Any] | None = None
     ) -> Iterator[Result]:
@@ -149,6 +161,21 @@ class Database:
     def search(self, request: str) -> Result:
         """Answer a request in plain English."""
         return self.execute(self.translate(request).query)
+
+    def sql(self, text: str, parameters: Mapping[str, Any] | None = None) -> Result:
+        """Run one DuckDB `SELECT` over the views, such as `mddb_objects`."""
+        from mddb.database.sql import run_sql
+
+        with self._turn():
+            result = run_sql(self._reader, text, parameters or {})
+        result.viewer = self._viewer
+        return result
+
+    def complete(self, text: str) -> list[Completion]:
+        """What may stand at the end of an unfinished statement, for an editor to offer."""
+        from mddb.database.completion import complete
+
+        return complete(text, self.execute)
 
     def interrupt(self) -> None:
         """From another thread, stop the running query. It raises `LimitError`."""

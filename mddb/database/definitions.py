@@ -19,7 +19,7 @@ from mddb.querylang.binding_patterns import number_of, text_of, unknown
 from mddb.querylang.parser import parse
 from mddb.storage import schema
 
-_DROPPED = {
+DROPPED = {
     "type": ("types", "roles"),
     "relation": ("relations",),
     "concept": ("concepts",),
@@ -123,7 +123,7 @@ def _spread(reader: Reader) -> float:
 
 def _dropped(vocabulary: Vocabulary, statement: s.Drop) -> Vocabulary:
     """Only the user's declarations go. Objects and built-in definitions stay."""
-    parts = {part: getattr(vocabulary, part) for part in choice("thing", statement.what, _DROPPED)}
+    parts = {part: getattr(vocabulary, part) for part in choice("thing", statement.what, DROPPED)}
     rest = {part: without(entries, statement.name.text) for part, entries in parts.items()}
     if rest == parts:
         known = [name for entries in parts.values() for name in entries]

@@ -13,6 +13,8 @@ from mddb.model.document import Box
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+COLORS = ("#ffc83d", "#3ddbff", "#ff7ab8", "#7dea7d", "#c7a4ff", "#ff9a52")
+
 
 class Mark(NamedTuple):
     """A matched object. It has no `box` if it is not in the moment's picture, as with speech."""
@@ -24,6 +26,8 @@ class Mark(NamedTuple):
     confidence: float | None = None
     box: Box | None = None
     variable: str | None = None
+    color: str = COLORS[0]
+    """What its box is drawn in."""
 
     @property
     def label(self) -> str:
@@ -81,6 +85,12 @@ class Moment:
                 boxes = False
         picture = pictures.opened(stored) if stored else None
         return picture and pictures.marked(picture, self.marks * boxes)
+
+    def marked(self, picture: Image) -> Image:
+        """Draw the boxes on a picture of this moment, such as a thumbnail at another size."""
+        from mddb.database import pictures
+
+        return pictures.marked(picture, self.marks)
 
     def crops(self, longest: int = 4096) -> list[Image]:
         """The part of the picture in each box, in the order of the `marks` that have one."""

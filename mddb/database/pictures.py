@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import itertools
 import math
 import threading
 from collections.abc import Sequence
@@ -23,7 +22,8 @@ if TYPE_CHECKING:
 
 __all__ = ["THUMBNAIL_SIDE", "decoded", "in_pixels", "jpeg", "marked", "opened"]
 
-_COLORS = ("#ffc83d", "#3ddbff", "#ff7ab8", "#7dea7d", "#c7a4ff", "#ff9a52")
+_LEGIBLE = 160
+"""Labels would hide a smaller picture."""
 
 
 def decoded(path: Path, time: float, longest: int) -> Image.Image:
@@ -75,13 +75,15 @@ def marked(picture: Image.Image, marks: Sequence[Mark]) -> Image.Image:
     """The same picture, with a labelled box drawn for each mark that has one."""
     draw, side = ImageDraw.Draw(picture), max(picture.size)
     font = ImageFont.load_default(max(11, side // 50))
-    for mark, color in zip(marks, itertools.cycle(_COLORS)):
-        if mark.box:
-            left, top, right, bottom = in_pixels(mark.box, picture)
-            draw.rectangle((left, top, right - 1, bottom - 1), None, color, max(2, side // 300))
+    for mark in marks:
+        if not mark.box:
+            continue
+        left, top, right, bottom = in_pixels(mark.box, picture)
+        draw.rectangle((left, top, right - 1, bottom - 1), None, mark.color, 1 + side // 300)
+        if side >= _LEGIBLE:
             label = " ".join(mark.label.split())[:40]
             *_, width, height = draw.textbbox((0, 0), f"{label} ", font)
             x, y = max(0, min(left, picture.width - width - 3)), max(0, top - height - 2)
-            draw.rectangle((x, y, x + width + 2, y + height + 1), color)
+            draw.rectangle((x, y, x + width + 2, y + height + 1), mark.color)
             draw.text((x + 3, y), label, "black", font)
     return picture

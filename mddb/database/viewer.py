@@ -6,6 +6,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property, partial
+from itertools import cycle
 from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from sqlalchemy import select
 
 from mddb.database.display import is_match
 from mddb.database.library import Library
-from mddb.database.moments import Mark, Moment
+from mddb.database.moments import COLORS, Mark, Moment
 from mddb.errors import DocumentError, MddbError, suggest
 from mddb.model.document import Box, Document, Object, Segment, Unit
 from mddb.model.document import Mapping as UnitMapping
@@ -135,7 +136,7 @@ class Guide:
             segment.page,
             time,
             _keyframe(segment),
-            tuple(dict.fromkeys(marks)),
+            tuple(m._replace(color=c) for m, c in zip(dict.fromkeys(marks), cycle(COLORS))),
             partial(thumbnail, document.uri, segment.id),
         )
 
@@ -268,7 +269,7 @@ def _mark(match: Values, node: _Node | None, time: float | None) -> Mark:
     own = node.object if node else Object(match["id"], "Entity")
     about = (match.get(name, getattr(own, name)) for name in ("type", "name", "text", "confidence"))
     box = _box_at(node.pieces, time) if node else None
-    return Mark._make((match["id"], *about, box, match.get("variable")))
+    return Mark._make((match["id"], *about, box, match.get("variable"), ""))
 
 
 def _path(uri: str, medium: str) -> Path | None:
