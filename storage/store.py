@@ -58,7 +58,7 @@ class Store:
         self.in_transaction = False
         self.changes = 0
         """Rises whenever the contents may have changed, for those who cache something of them."""
-        self._users = 0
+        self._users = self._loads = 0
         self._is_broken = False
         self._writable = path is None
         self._spill = Path(tempfile.gettempdir(), f"mddb-{os.urandom(8).hex()}")
@@ -137,7 +137,8 @@ class Store:
         """Make the transaction's writes last. If that fails, they are rolled back."""
         try:
             with self.writer():
-                keep_sorted(self._sql, self.catalog)
+                if not self._loads:
+                    keep_sorted(self._sql, self.catalog)
                 # This also fails loudly in an aborted transaction, whose COMMIT would not.
                 stored = msgspec.json.encode(self.catalog).decode()
                 self._sql.execute(update(schema.meta).where(_CATALOG).values(value=stored))
@@ -180,6 +181,21 @@ class Store:
                 self.rollback()
                 raise
             self.commit()
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """Sort the search tables once, after all the transactions of a block."""
+        with self.lock:
+            self._loads += 1
+            before = dict(self.catalog.disorder)
+        try:
+            yield
+        finally:
+            with self.lock:
+                self._loads -= 1
+        if self.catalog.disorder != before:
+            with self.atomic():
+                pass
 
     def run(self, sql: str, parameters: dict[str, Any], seconds: float | None) -> Fetched:
         """Run a compiled query, for at most so many seconds."""

@@ -241,16 +241,17 @@ class Database:
         with self._turn():
             available = list(self._steps.values())
             since = self._store.catalog.next_place
-        report = ingest(
-            self._library,
-            paths,
-            available=available,
-            steps=steps,
-            skip=skip,
-            jobs=jobs,
-            progress=progress,
-            passwords=[passwords] if isinstance(passwords, str) else list(passwords),
-        )
+        with self._store.loading():
+            report = ingest(
+                self._library,
+                paths,
+                available=available,
+                steps=steps,
+                skip=skip,
+                jobs=jobs,
+                progress=progress,
+                passwords=[passwords] if isinstance(passwords, str) else list(passwords),
+            )
         with self._turn():
             notes = [Note(*each) for each in self.models.learner.label_arrivals(since)]
         return replace(report, notes=(*report.notes, *notes))

@@ -101,7 +101,9 @@ def _marked(after: Document, before: Document, name: str) -> Document:
     if not isinstance(after, Document):
         raise DocumentError(f"it returned {type(after).__name__}, not the document")
     makers = {unit.id: unit.step for unit in before.units}
-    after = normalised(after)
+    # The structure step's tree can be large, and is checked when it is stored.
+    own = after.tree if name == STRUCTURE or after.tree is before.tree else ()
+    after = normalised(replace(after, tree=()) if own else after)
     after = replace(
         after,
         uri=before.uri,
@@ -110,4 +112,4 @@ def _marked(after: Document, before: Document, name: str) -> Document:
         assets=tuple(each if each.step else replace(each, step=name) for each in after.assets),
     )
     validate(after)
-    return after
+    return replace(after, tree=own) if own else after
