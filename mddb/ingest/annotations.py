@@ -9,7 +9,17 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from mddb.ingest.counterparts import Counterparts, mapped_boxes, same_place, shared, span_of
+from mddb.ingest.counterparts import (
+    Counterparts,
+    free_id,
+    mapped_boxes,
+    pinned,
+    same_place,
+    shared,
+    span_of,
+)
+from mddb.ingest.imported import settled
+from mddb.ingest.twins import unjoined
 from mddb.model.conclusions import retracted
 from mddb.model.document import Box, Document, Mapping, Members, Object, Origin, Segment, Unit
 
@@ -43,7 +53,7 @@ def with_annotations(analysed: Document, stored: Document, known: Collection[str
     if stored.origin and analysed.origin and stored.origin.stamp != analysed.origin.stamp:
         stored = retracted(stored)  # What models concluded was about the file as it was.
     analysed = replace(analysed, concluded=stored.concluded)
-    carried = _Carrier(analysed, stored, _makers(stored, known)).document()
+    carried = settled(_Carrier(analysed, unjoined(stored), _makers(stored, known)).document())
     # Every analysis passes here on its way to the database, so this is the place to apply the
     # corrections again. `Counterparts` finds the object that each of them now means.
     return replace(carried, corrections=stored.corrections)
@@ -133,9 +143,9 @@ class _Carrier:
             home = self._home(old, unit.objects)
             objects = unit.objects
             if not same_place(old, home):
-                objects = tuple(_pinned(each, old) for each in objects)
+                objects = tuple(pinned(each, old) for each in objects)
             unit = replace(unit, segment=home.id, objects=objects)
-        name = _free(unit.id, self._units)
+        name = free_id(unit.id, self._units)
         self._units[name] = replace(unit, id=name)
         return name
 
@@ -159,7 +169,7 @@ class _Carrier:
             taken = {each.id for each in self._kept_segments.values()}
             same = (s for s in self._new.segments if same_place(old, s) and s.id not in taken)
             if (kept := next(same, None)) is None:
-                kept = replace(old, id=_free(old.id, self._segments))
+                kept = replace(old, id=free_id(old.id, self._segments))
                 kept = kept if users else replace(kept, scene=None)
             elif old.properties:
                 kept = replace(kept, properties=old.properties | (kept.properties or {}))
@@ -187,15 +197,3 @@ class _Carrier:
             now = now or self._copies[key]
             found[now.unit] += now.objects
         yield from (Members(name, tuple(dict.fromkeys(ids))) for name, ids in found.items())
-
-
-def _pinned(each: Object, segment: Segment) -> Object:
-    """An object with the times that it had from its segment."""
-    start = segment.start if each.start is None else each.start
-    end = segment.end if each.end is None else each.end
-    return replace(each, start=start, end=end) if (start or 0) <= (end or 0) else each
-
-
-def _free(name: str, taken: Container[str]) -> str:
-    names = itertools.chain([name], (f"{name}~{number}" for number in itertools.count(2)))
-    return next(each for each in names if each not in taken)

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
+from collections.abc import Container
+
+from msgspec.structs import replace
 
 from mddb.model.document import Box, Document, Members, Object, Segment, Unit
 from mddb.model.embedded import medium_of
@@ -33,9 +37,9 @@ class Counterparts:
             place = self._segments.get(home.segment)
             share = float((place and place.page) == (segment and segment.page))
             share *= medium_of(home.id) == medium_of(unit.id)
-            share *= _time_overlap(span_of(before, segment), span_of(each, place))
+            share *= time_overlap(span_of(before, segment), span_of(each, place))
             if (old := _box(before)) and (new := self._boxes.get((home.id, each.id))):
-                share *= _box_overlap(old, new)
+                share *= box_overlap(old, new)
             return share, each.name == before.name, (home.id, each.id) == (unit.id, before.id)
 
         candidates = self._objects.get((unit.step, unit.layer, before.type, before.text), ())
@@ -62,11 +66,11 @@ def shared(a: Span, b: Span) -> float:
     return max(0.0, min(a[1], b[1]) - max(a[0], b[0])) if a and b else 0.0
 
 
-def _time_overlap(a: Span, b: Span) -> float:
+def time_overlap(a: Span, b: Span) -> float:
     return shared(a, b) / (max(a[1], b[1]) - min(a[0], b[0])) if a and b else 1.0
 
 
-def _box_overlap(a: Box, b: Box) -> float:
+def box_overlap(a: Box, b: Box) -> float:
     both = shared((a[0], a[2]), (b[0], b[2])) * shared((a[1], a[3]), (b[1], b[3]))
     either = (a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - both
     return both / either if either else float(a == b)
@@ -86,3 +90,15 @@ def mapped_boxes(document: Document) -> dict[tuple[str, str], Box]:
         ):
             boxes.setdefault((target.unit, target.objects[0]), box)
     return boxes
+
+
+def pinned(each: Object, segment: Segment) -> Object:
+    """An object with the times that it had from its segment."""
+    start = segment.start if each.start is None else each.start
+    end = segment.end if each.end is None else each.end
+    return replace(each, start=start, end=end) if (start or 0) <= (end or 0) else each
+
+
+def free_id(name: str, taken: Container[str]) -> str:
+    names = itertools.chain([name], (f"{name}~{number}" for number in itertools.count(2)))
+    return next(each for each in names if each not in taken)
