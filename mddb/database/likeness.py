@@ -56,6 +56,8 @@ class Likeness:
 
     def _of_file(self, name: str) -> Vectors:
         """The vectors of an example: those that are stored, unless the file has changed since."""
+        if found := self._of_segment(name):
+            return np.array([np.frombuffer(each, "<f4") for each in found])
         path = os.path.abspath(os.path.expanduser(name))  # noqa: PTH100, PTH111 (as uris are made)
         now = stamp(path, ()) if os.path.isfile(path) else None  # noqa: PTH113
         document = self._library.get(name) or self._library.get(path)
@@ -66,6 +68,16 @@ class Likeness:
             except MediaError as error:
                 raise MediaError(f"cannot use {path} as an example: {error}") from error
         return np.array([np.frombuffer(each, "<f4") for each in _embeddings(document)])
+
+    def _of_segment(self, name: str) -> list[bytes]:
+        """The stored vectors of `uri#segment`. Either part may have a `#` of its own."""
+        for at in (at for at, each in enumerate(name[:4096]) if each == "#"):
+            document = self._library.get(name[:at])
+            assets = document.assets if document else ()
+            found = [x.data for x in assets if (x.kind, x.segment) == ("embedding", name[at + 1 :])]
+            if found:
+                return found
+        return []
 
     def _analyse(self, path: str, _stamp: str | None) -> Document:
         from mddb.ingest.source import FileSource

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
+from mddb.database.saving import saving
 from mddb.errors import MediaError
 from mddb.model.document import Box
 
@@ -14,6 +17,8 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 COLORS = ("#ffc83d", "#3ddbff", "#ff7ab8", "#7dea7d", "#c7a4ff", "#ff9a52")
+_INSTANT = 0.04
+"""How long the clip of a match lasts that has no length."""
 
 
 class Mark(NamedTuple):
@@ -54,6 +59,7 @@ class Moment:
     """The instant that the stored thumbnail shows."""
     marks: tuple[Mark, ...]
     _stored: Callable[[], bytes | None] = field(repr=False, compare=False)
+    _database: Path | None = field(repr=False, compare=False)
 
     def stored_thumbnail(self) -> bytes | None:
         """The segment's JPEG from the database, without boxes."""
@@ -99,6 +105,28 @@ class Moment:
         found = [each.box for each in self.marks if each.box]
         picture = self.picture(longest, boxes=False) if found else None
         return [picture.crop(pictures.in_pixels(box, picture)) for box in found if picture]
+
+    def clip(
+        self,
+        output: str | os.PathLike[str] | BinaryIO,
+        start: float | None = None,
+        end: float | None = None,
+        longest: int | None = None,
+    ) -> None:
+        """Write the moment, or another stretch of its file, as an MP4 of H.264 and AAC.
+
+        With `longest`, it is a quickly made preview with no side longer than that.
+        """
+        from mddb.database import pictures
+
+        if self.path is None:
+            raise MediaError(f"{self.uri} is not a file, so it cannot be played")
+        start = (self.start or 0.0) if start is None else start
+        end = next(each for each in (end, self.end, math.inf) if each is not None)
+        if isinstance(output, str | os.PathLike) and Path(output).resolve() == self.path.resolve():
+            raise MediaError(f"{output} is the file that the clip is cut from")
+        with saving(output, self._database) as stream:
+            pictures.clip(stream, self.path, start, end + _INSTANT * (start == end), longest)
 
     def _repr_jpeg_(self) -> bytes | None:
         from mddb.database import pictures

@@ -5,10 +5,11 @@ from __future__ import annotations
 import io
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -20,7 +21,7 @@ from mddb.model.document import Box
 if TYPE_CHECKING:
     from mddb.database.moments import Mark
 
-__all__ = ["THUMBNAIL_SIDE", "decoded", "in_pixels", "jpeg", "marked", "opened"]
+__all__ = ["THUMBNAIL_SIDE", "clip", "decoded", "in_pixels", "jpeg", "marked", "opened"]
 
 _LEGIBLE = 160
 """Labels would hide a smaller picture."""
@@ -28,17 +29,32 @@ _LEGIBLE = 160
 
 def decoded(path: Path, time: float, longest: int) -> Image.Image:
     """The picture at a time. Page n is at n - 1."""
+    with _reading(path) as (reader, lock), lock:
+        (pixels,) = reader.pictures([time], longest)
+    return Image.fromarray(pixels)
+
+
+def clip(output: BinaryIO, path: Path, start: float, end: float, longest: int | None) -> None:
+    from mddb.ingest.readers.recordings import Audio, Film
+    from mddb.perception.clips import write_clip
+
+    with _reading(path) as (reader, lock), lock:
+        if not isinstance(reader, Film | Audio):
+            raise MediaError("it is neither video nor sound")
+        video = reader.video if isinstance(reader, Film) else None
+        write_clip(output, path, video, start, end, longest)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[tuple[Reader, threading.Lock]]:
     try:
-        state = path.stat()
         if not path.is_file():
-            raise MediaError("it is not a file")
-        reader, lock = _reader(path, state.st_mtime_ns, state.st_size)
-        with lock:
-            (pixels,) = reader.pictures([time], longest)
-    except (OSError, MediaError) as error:
+            raise MediaError("the file is gone")
+        state = path.stat()
+        yield _reader(path, state.st_mtime_ns, state.st_size)
+    except (PermissionError, MediaError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise MediaError(f"cannot show {path}: {cause}") from error
-    return Image.fromarray(pixels)
 
 
 @lru_cache(maxsize=8)

@@ -46,7 +46,7 @@ class Viewer:
             uris = [_uri_of(row) for row in some]
             guides = self.guides(uris)
             for uri, row in zip(uris, some, strict=True):
-                yield guides[uri].moment(row, self._thumbnail)
+                yield guides[uri].moment(row, self)
 
     def guides(self, uris: Iterable[str]) -> dict[str, Guide]:
         with self._turn():
@@ -66,7 +66,7 @@ class Viewer:
                 kept.popitem(last=False)
             return found
 
-    def _thumbnail(self, uri: str, segment: str) -> bytes | None:
+    def thumbnail(self, uri: str, segment: str) -> bytes | None:
         assets, documents = schema.assets.c, schema.documents.c
         with self._turn():
             store = self.library.store
@@ -109,7 +109,7 @@ class Guide:
             )
         return self._segments[name]
 
-    def moment(self, row: Values, thumbnail: Callable[[str, str], bytes | None]) -> Moment:
+    def moment(self, row: Values, viewer: Viewer) -> Moment:
         matches = [each for value in row.values() for each in _matches_in(value)]
         matches += [{"id": each} for each in (row.get("objects") if "unit" in row else None) or ()]
         start, end = row.get("start"), row.get("end")
@@ -137,7 +137,8 @@ class Guide:
             time,
             _keyframe(segment),
             tuple(m._replace(color=c) for m, c in zip(dict.fromkeys(marks), cycle(COLORS))),
-            partial(thumbnail, document.uri, segment.id),
+            partial(viewer.thumbnail, document.uri, segment.id),
+            viewer.library.path,
         )
 
     def _candidates(self, row: Values, window: tuple[float, float]) -> list[Segment]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _JITTER = 0.1
 """Sound is moved only when its timestamps disagree with its length by more seconds than this."""
 _CHUNK = 10 * SAMPLE_RATE
+STEREO_RATE = 48_000
 
 
 def read_sound(path: Path, origin: float | None, note: Callable[[str], None]) -> Iterator[Samples]:
@@ -44,6 +46,23 @@ def read_sound(path: Path, origin: float | None, note: Callable[[str], None]) ->
                 held, length = [], 0
         if length:
             yield np.concatenate(held)
+
+
+def read_stereo(
+    path: Path, origin: float | None, duration: float | None, start: float
+) -> Iterator[Samples]:
+    """Sound to listen to, from `start` seconds after `origin`: left and right samples in turn."""
+    with open_container(path) as container:
+        if (stream := sound_stream(container)) is None:
+            return
+        tick = float(stream.time_base)
+        start += (stream.start_time or 0) * tick if origin is None else origin
+        # A clock that has not jumped gives the file the duration that its frames do.
+        is_steady = duration and abs((container.duration or 0) / av.time_base - duration) < 1
+        if start > 2 and (is_steady or not clock_may_jump(container)):
+            with suppress(av.FFmpegError):
+                container.seek(round((start - 2) * av.time_base))
+        yield from _resampled(_on_time(container, stream, start, lambda _: None), STEREO_RATE, 2)
 
 
 def check_sound(path: Path) -> bool:
@@ -112,7 +131,9 @@ def _on_time(
         yield frame
 
 
-def _resampled(parts: Iterator[av.AudioFrame | float]) -> Iterator[Samples]:
+def _resampled(
+    parts: Iterator[av.AudioFrame | float], rate: int = SAMPLE_RATE, channels: int = 1
+) -> Iterator[Samples]:
     resampler: av.AudioResampler | None = None
     form, surplus = None, 0
 
@@ -125,7 +146,7 @@ def _resampled(parts: Iterator[av.AudioFrame | float]) -> Iterator[Samples]:
 
     for part in parts:
         if isinstance(part, float):
-            count = round(part * SAMPLE_RATE)
+            count = round(part * rate) * channels
             surplus += max(0, -count)
             for done in range(0, count, _CHUNK):
                 yield np.zeros(min(_CHUNK, count - done), np.float32)
@@ -134,7 +155,7 @@ def _resampled(parts: Iterator[av.AudioFrame | float]) -> Iterator[Samples]:
         if form != (form := (part.format.name, part.layout.name, part.sample_rate)):
             yield from drain(None)
             resampler = av.AudioResampler(
-                "flt", "mono", SAMPLE_RATE, options={"rematrix_maxval": "1"}
+                "flt", "mono" if channels == 1 else "stereo", rate, options={"rematrix_maxval": "1"}
             )
         part.pts = None
         yield from drain(part)

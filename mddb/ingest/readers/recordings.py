@@ -46,11 +46,11 @@ class Film:
         self._path = path
 
     @cached_property
-    def _video(self) -> Video:
+    def video(self) -> Video:
         return Video(self._path)
 
     def outline(self, source: FileSource, document: Document) -> Document:
-        video = self._video
+        video = self.video
         duration = video.timeline.duration
         try:
             has_sound = check_sound(self._path)
@@ -69,10 +69,10 @@ class Film:
         return with_subtitles(source, document, video.timeline.origin)
 
     def pictures(self, times: Iterable[float], longest: int) -> Iterator[Pixels]:
-        return self._video.pictures(times, longest)
+        return self.video.pictures(times, longest)
 
     def sound(self, source: FileSource) -> Iterator[Samples]:
-        return read_sound(self._path, self._video.timeline.origin, source.note)
+        return read_sound(self._path, self.video.timeline.origin, source.note)
 
 
 def _shots(video: Video, source: FileSource) -> tuple[list[Segment], list[bytes]]:
