@@ -10,53 +10,79 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Table
 
-from mddb.model.document import Document
+from mddb.model.document import Document, Tree
 from mddb.model.vocabulary import key
 from mddb.storage import schema
 from mddb.storage.arrow import from_columns
 from mddb.storage.texts import padded, token_lists
 
 _TEXT = pa.large_string()
+_NONE: dict[str, str] = {}
+
+
+class _Fields:
+    """Elements as columns, gathered a tree at a time so that it is in the processor's cache."""
+
+    def __init__(self) -> None:
+        self.tags: list[str] = []
+        self.parents: list[int] = []
+        self.texts: list[str] = []
+        self.counts: list[int] = []
+        """How many attributes each element has."""
+        self.names: list[str] = []
+        self.values: list[str] = []
+        self.labelled: list[int] = []
+        self.labels: list[str] = []
+
+    def add(self, tree: Tree) -> None:
+        if labels := [each.labels for each in tree if each.labels]:
+            start = len(self.tags)
+            self.labelled += [at for at, each in enumerate(tree, start) for _ in each.labels]
+            self.labels += map(key, chain.from_iterable(labels))
+        self.tags += [each.tag for each in tree]
+        self.parents += [each.parent for each in tree]
+        self.texts += [each.text for each in tree]
+        attributes = [each.attributes or _NONE for each in tree]
+        self.counts += map(len, attributes)
+        self.names += chain.from_iterable(attributes)
+        self.values += chain.from_iterable(map(dict.values, attributes))
 
 
 def tree_tables(documents: Mapping[int, Document], first: int) -> dict[Table, pa.Table]:
     """The rows of some documents' trees, by document id, with element ids from `first` on."""
-    elements = list(chain.from_iterable(document.tree for document in documents.values()))
+    fields = _Fields()
+    for document in documents.values():
+        fields.add(document.tree)
     sizes = np.array([len(document.tree) for document in documents.values()], np.int64)
     docs = np.repeat(np.array(list(documents), np.int32), sizes)
-    local = np.array([each.parent for each in elements], np.int64)
+    local = np.fromiter(fields.parents, np.int64, len(docs))
     parents = np.where(local < 0, -1, local + np.repeat(np.cumsum(sizes) - sizes, sizes))
-    positions = np.arange(len(elements))
+    positions = np.arange(len(docs))
     last = positions.copy()
     np.maximum.at(last, parents[local >= 0], positions[local >= 0])
     while not np.array_equal(deeper := last[last], last):
         last = deeper
     paged = np.array([document.kind == "paged" for document in documents.values()], bool)
-    words = padded(token_lists([each.text for each in elements]))
+    words = padded(token_lists(fields.texts))
     worded = pc.indices_nonzero(words.is_valid()).to_numpy().astype(np.int64)
-    attributes = [each.attributes or {} for each in elements]
-    names = _lower(list(chain.from_iterable(attributes)), "@")
-    values = list(chain.from_iterable(map(dict.values, attributes)))
-    owners = np.repeat(positions, np.fromiter(map(len, attributes), np.int64, len(elements)))
-    if labelled := [at for at, each in enumerate(elements) if each.labels for _ in each.labels]:
-        labels = [key(label) for each in elements for label in each.labels]
-        names = pa.concat_arrays([names, _lower(labels, "#")])
-        owners, values = np.append(owners, labelled), values + [""] * len(labels)
+    owners = np.repeat(positions, np.fromiter(fields.counts, np.int64, len(docs)))
+    owners = np.append(owners, np.array(fields.labelled, np.int64))
+    names = pa.concat_arrays([_lower(fields.names, "@"), _lower(fields.labels, "#")])
     columns = {
         schema.elements: {
-            "tag": _lower([each.tag for each in elements], ""),
+            "tag": _lower(fields.tags, ""),
             "id": positions + first,
             "doc": docs,
             "parent": np.where(local < 0, 0, parents + first),
             "last": last + first,
-            "children": np.bincount(parents[local >= 0], minlength=len(elements)),
+            "children": np.bincount(parents[local >= 0], minlength=len(docs)),
             "paged": np.repeat(paged, sizes),
         },
         schema.marks: {
             "name": names,
             "element": owners + first,
             "doc": docs[owners],
-            "value": values,
+            "value": fields.values + [""] * len(fields.labels),
         },
         schema.element_texts: {
             "element": worded + first,

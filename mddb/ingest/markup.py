@@ -1,7 +1,7 @@
 """HTML and XML as an element tree and the blocks of text that a reader sees.
 
 The parser's events are consumed as they come. That is faster than walking a tree of lxml's, and
-has no limit of depth, at which libxml2 would silently cut off a page of unclosed tags.
+avoids the depth at which libxml2 would silently cut off a page of unclosed tags.
 """
 
 from __future__ import annotations
@@ -17,6 +17,11 @@ from w3lib.encoding import html_to_unicode
 from mddb.errors import MediaError
 from mddb.ingest.markup_tags import BLOCKS, IN_HEAD, INLINE, SPACED, UNSEEN, VOID, is_hidden
 from mddb.model.document import Element, Tree
+
+MOST_ELEMENTS = 2_000_000
+MOST_DEPTH = 10_000
+_CHECKED = 1024
+"""The limits are looked at once in so many elements, and at the end."""
 
 _TEXT = "TextBlock"
 _FRAME = frozenset(("html", "head", "body"))
@@ -101,13 +106,21 @@ class _Builder:
     def enter(self, tag: str, attributes: dict[str, str], gap: str) -> None:
         self.open.append((self.top, self.kind, gap))
         self.parents.append(self.top)
-        self.top = len(self.tags)
+        self.top = at = len(self.tags)
+        if not at % _CHECKED:
+            self.check()
         self.tags.append(tag)
         self.attributes.append(attributes or None)
         self.texts.append("")
         if gap:
             self.part(gap)
             self.kind = self.kind and BLOCKS.get(tag, self.kind)
+
+    def check(self) -> None:
+        if len(self.tags) > MOST_ELEMENTS:
+            raise MediaError(f"it has more than {MOST_ELEMENTS:,} elements; split it")
+        if len(self.open) > MOST_DEPTH:
+            raise MediaError(f"its elements are nested more than {MOST_DEPTH:,} deep")
 
     def enter_html(self, tag: str, attributes: dict[str, str]) -> None:
         tooltip = tag == "title" and self.tags[self.top] not in _FRAME
@@ -146,6 +159,7 @@ class _Builder:
             self.run.clear()
 
     def close(self) -> Parsed:
+        self.check()
         texts = self.texts
         for at, words in self.later.items():
             texts[at] = f"{texts[at]} {' '.join(words)}"

@@ -117,8 +117,9 @@ class Site:
         path = self._page.parent / given
         if given.anchor and not url.scheme:
             # The root of a saved site is some folder above the page.
-            rooted = (top / path.relative_to(path.anchor) for top in self._page.parents)
-            path = next((each for each in rooted if self._is_there(each)), path)
+            rooted = [top / path.relative_to(path.anchor) for top in self._page.parents]
+            inside = [each for each in rooted if self._is_inside(each)] or [path]
+            path = next((each for each in inside if self._is_there(each)), inside[-1])
         return self.admit(path)
 
     def admit(self, path: Path) -> str:
@@ -140,6 +141,8 @@ class Site:
 
     def _mark(self, name: str) -> str:
         path = path_of(self._page, name)
+        if path.suffix.lower() == ".mddb":  # Merely opening a database drops its holder's lock.
+            return MISSING
         return _state(path) if self._is_inside(path) else OUTSIDE
 
     def _is_there(self, path: Path) -> bool:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mddb.ingest.source import FileSource
     from mddb.model.steps import Pixels, Samples
 
+MOST_BYTES = 200_000_000
 TEXT = "text"
 """The id of the unit that holds a page's blocks of text."""
 _HTML_SUFFIXES = (".html", ".htm", ".shtml")
@@ -49,6 +50,8 @@ class Markup:
         from mddb.ingest.markup import parse_html, parse_xml
 
         try:
+            if self._path.stat().st_size > MOST_BYTES:
+                raise MediaError(f"it is larger than {MOST_BYTES // 10**6} MB; split it")
             data = self._path.read_bytes()
         except OSError as error:
             raise MediaError(error.strerror) from error
