@@ -17,7 +17,7 @@ import msgspec
 import pypdfium2
 
 from mddb.ingest.outline import THUMBNAIL_SIDE
-from mddb.ingest.pages import PdfReader
+from mddb.ingest.readers.pdfs import PdfReader
 from mddb.ingest.source import FileSource
 from mddb.model.document import Document
 
@@ -41,7 +41,7 @@ def peer(path: Path) -> None:
 
 
 def ours(path: Path) -> Document:
-    return PdfReader(path).outline(FileSource(path), Document(str(path)))
+    return PdfReader(path, ()).outline(FileSource(path), Document(str(path)))
 
 
 def seconds(work: Callable[[Path], object], path: Path, clock: Callable[[], float]) -> float:

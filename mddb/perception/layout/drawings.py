@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import ctypes
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pypdfium2.raw as pdfium
-from pypdfium2 import PdfMatrix
+from numpy.typing import NDArray
 
 from mddb.model.document import Box
-from mddb.perception.layout.geometry import hull, stacked
+from mddb.perception.layout.calls import address, outputs, plain, results
+from mddb.perception.layout.geometry import Boxes, Mask, hull
 from mddb.perception.layout.sheet import Marks
 
 _THIN = 3.2
@@ -19,130 +20,138 @@ _MOST_SEGMENTS = 600
 _TRACED_PATHS = 3000
 """Only a plot has more paths on a page, and their boxes say enough."""
 
-Point = tuple[float, float]
+Matrix = NDArray[np.float64]
+"""Three rows of two: the images of the two axes and of the origin."""
 
 
 def read_marks(page: Any, visible: Box) -> Marks:
     """The marks in the `visible` part of the page's own space, with y negated."""
-    reader = _Reader()
-    count = pdfium.FPDFPage_CountObjects(page)
-    objects = (pdfium.FPDFPage_GetObject(page, at) for at in range(count))
-    reader.read(objects, PdfMatrix(1, 0, 0, -1, 0, 0), visible)
-    return Marks(*map(stacked, (reader.rules, reader.panels, reader.curves, reader.pictures)))
+    reader, count = _Reader(), pdfium.FPDFPage_CountObjects(page)
+    objects = results("FPDFPage_GetObject", [address(page)] * count, range(count))
+    reader.read(objects, np.array([[1.0, 0], [0, -1], [0, 0]]), visible)
+    return Marks(**{kind: np.vstack(parts) for kind, parts in reader.found.items()})
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.rules: list[Box] = []
-        self.panels: list[Box] = []
-        self.curves: list[Box] = []
-        self.pictures: list[Box] = []
-        self._paths = 0
-        self._floats = [ctypes.c_float() for _ in range(4)]
-        self._color = [ctypes.c_uint() for _ in range(4)]
-        self._modes = ctypes.c_int(), ctypes.c_int()
+        self.found: dict[str, list[Boxes]] = defaultdict(list)
+        self._traced = 0
 
-    def read(self, objects: Iterable[Any], matrix: PdfMatrix, visible: Box) -> None:
-        for each in objects:
-            kind = pdfium.FPDFPageObj_GetType(each)
-            if kind == pdfium.FPDF_PAGEOBJ_TEXT:
-                continue
-            pdfium.FPDFPageObj_GetBounds(each, *self._floats)
-            box = matrix.on_rect(*[value.value for value in self._floats])
-            large = min(box[2] - box[0], box[3] - box[1]) > 30
-            clip = self._clip(each, matrix, visible) if large else visible
-            if kind == pdfium.FPDF_PAGEOBJ_FORM:
-                count = pdfium.FPDFFormObj_CountObjects(each)
-                parts = (pdfium.FPDFFormObj_GetObject(each, at) for at in range(count))
-                self.read(parts, _matrix(each).multiply(matrix), clip)
-            elif kind == pdfium.FPDF_PAGEOBJ_PATH:
-                self._path(each, box, matrix, clip)
-            elif kind == pdfium.FPDF_PAGEOBJ_IMAGE and not _thin(box):
-                _add(self.pictures, box, clip)
-            else:
-                _add(self.rules if _thin(box) else self.panels, box, clip)
-
-    def _path(self, path: Any, box: Box, matrix: PdfMatrix, clip: Box) -> None:
-        fill, stroke = self._modes
-        pdfium.FPDFPath_GetDrawMode(path, fill, stroke)
-        filled = fill.value and self._shows(pdfium.FPDFPageObj_GetFillColor, path)
-        stroked = stroke.value and self._shows(pdfium.FPDFPageObj_GetStrokeColor, path)
-        if not (filled or stroked):
+    def read(self, objects: Sequence[int], matrix: Matrix, visible: Box) -> None:
+        kinds = np.array(results("FPDFPageObj_GetType", objects))
+        drawn = kinds != pdfium.FPDF_PAGEOBJ_TEXT
+        if not drawn.any():
             return
-        if _thin(box):
-            _add(self.rules, box, clip)
-            return
-        self._paths += 1
-        outlines = self._outlines(path, matrix) if self._paths < _TRACED_PATHS else None
-        if outlines is None:
-            _add(self.curves, box, clip)
-            return
-        for points in outlines:
-            around = hull([point * 2 for point in points])
-            if _thin(around):
-                _add(self.rules, around, clip)
-                continue
-            if filled:
-                _add(self.panels, around, clip)
-            if stroked:
-                for a, b in pairwise(points):
-                    _add(self.rules, hull([a * 2, b * 2]), clip)
+        things, kinds = np.array(objects)[drawn], kinds[drawn]
+        boxes = _moved(outputs("FPDFPageObj_GetBounds", np.float32, 4, things.tolist()), matrix)
+        least = _least_side(boxes)
+        clips = np.full(boxes.shape, visible)
+        for at in np.flatnonzero(least > 30)[:_TRACED_PATHS].tolist():
+            clips[at] = _clip(int(things[at]), matrix, visible)
+        forms, paths = kinds == pdfium.FPDF_PAGEOBJ_FORM, kinds == pdfium.FPDF_PAGEOBJ_PATH
+        for form, clip in zip(things[forms].tolist(), clips[forms].tolist(), strict=True):
+            count = plain("FPDFFormObj_CountObjects")(form)
+            parts = results("FPDFFormObj_GetObject", [form] * count, range(count))
+            inner = _matrices([form])[0] @ matrix[:2]
+            inner[2] += matrix[2]
+            self.read(parts, inner, hull([clip]))
+        if paths.any():
+            self._paths(things[paths], boxes[paths], clips[paths], matrix)
+        rest, thin, images = ~forms & ~paths, least <= _THIN, kinds == pdfium.FPDF_PAGEOBJ_IMAGE
+        self._add("rules", boxes, clips, rest & thin)
+        self._add("pictures", boxes, clips, images & ~thin)
+        self._add("panels", boxes, clips, rest & ~thin & ~images)
 
-    def _shows(self, color_of: Any, path: Any) -> bool:
-        if not color_of(path, *self._color):
-            return True
-        red, green, blue, alpha = (each.value for each in self._color)
-        return alpha > 10 and min(red, green, blue) < 250
+    def _paths(self, paths: NDArray[np.intp], boxes: Boxes, clips: Boxes, matrix: Matrix) -> None:
+        fill, stroke = outputs("FPDFPath_GetDrawMode", np.int32, 2, paths.tolist()).T > 0
+        fill[fill] = _shows("FPDFPageObj_GetFillColor", paths[fill].tolist())
+        stroke[stroke] = _shows("FPDFPageObj_GetStrokeColor", paths[stroke].tolist())
+        thin = _least_side(boxes) <= _THIN
+        self._add("rules", boxes, clips, (fill | stroke) & thin)
+        curved = (fill | stroke) & ~thin
+        traced = np.flatnonzero(curved)[: _TRACED_PATHS - self._traced]
+        self._traced += len(traced)
+        counts = np.array(results("FPDFPath_CountSegments", paths[traced].tolist()), np.intp)
+        # Nearly every curve shows itself in its first two strokes.
+        traced, counts = (
+            each[(counts > 1) & (counts <= _MOST_SEGMENTS)] for each in (traced, counts)
+        )
+        if len(traced):
+            plausible = _Outlines(paths[traced], np.minimum(counts, 3), matrix).straight
+            traced, counts = traced[plausible], counts[plausible]
+        if len(traced):
+            outlines = _Outlines(paths[traced], counts, matrix)
+            curved[traced[outlines.straight]] = False
+            of, (around, strokes) = traced[outlines.path], outlines.boxes()
+            part = outlines.opens.cumsum() - 1
+            kept, thin = outlines.straight[outlines.path], (_least_side(around) <= _THIN)[part]
+            self._add("rules", around[part], clips[of], kept & outlines.opens & thin)
+            self._add("panels", around[part], clips[of], kept & outlines.opens & ~thin & fill[of])
+            self._add("rules", strokes, clips[of], kept & ~outlines.opens & ~thin & stroke[of])
+        self._add("curves", boxes, clips, curved)
 
-    def _outlines(self, path: Any, matrix: PdfMatrix) -> list[list[Point]] | None:
-        """The subpaths, if every one of their segments is level or upright."""
-        count = pdfium.FPDFPath_CountSegments(path)
-        if count > _MOST_SEGMENTS:
-            return None
-        place = _matrix(path).multiply(matrix).on_point
-        outlines: list[list[Point]] = []
-        for at in range(count):
-            segment = pdfium.FPDFPath_GetPathSegment(path, at)
-            x, y = place(*self._point(segment))
-            if pdfium.FPDFPathSegment_GetType(segment) == pdfium.FPDF_SEGMENT_MOVETO or not at:
-                outlines.append([])
-            elif min(abs(x - outlines[-1][-1][0]), abs(y - outlines[-1][-1][1])) > 1:
-                return None
-            outlines[-1].append((x, y))
-        return outlines
-
-    def _point(self, segment: Any) -> Point:
-        x, y = self._floats[:2]
-        pdfium.FPDFPathSegment_GetPoint(segment, x, y)
-        return x.value, y.value
-
-    def _clip(self, thing: Any, matrix: PdfMatrix, visible: Box) -> Box:
-        """Pictures are cropped, and gradients shaped, by clipping."""
-        clip = pdfium.FPDFPageObj_GetClipPath(thing)
-        for path in range(pdfium.FPDFClipPath_CountPaths(clip)):
-            count = pdfium.FPDFClipPath_CountPathSegments(clip, path)
-            if 0 < count <= 20:
-                parts = (pdfium.FPDFClipPath_GetPathSegment(clip, path, at) for at in range(count))
-                around = hull([self._point(part) * 2 for part in parts])
-                visible = _cut(matrix.on_rect(*around), visible)
-        return visible
+    def _add(self, kind: str, boxes: Boxes, clips: Boxes, chosen: Mask) -> None:
+        if chosen.any():
+            boxes, clips = boxes[chosen], clips[chosen]
+            low, high = np.maximum(boxes, clips)[:, :2], np.minimum(boxes, clips)[:, 2:]
+            cut = np.hstack([low, np.maximum(high, low + 0.1)])
+            self.found[kind].append(cut[(low <= high).all(axis=1)])
 
 
-def _matrix(thing: Any) -> PdfMatrix:
-    matrix = pdfium.FS_MATRIX()
-    pdfium.FPDFPageObj_GetMatrix(thing, matrix)
-    return PdfMatrix.from_raw(matrix)
+class _Outlines:
+    """The first so many points of some paths, one path after another."""
+
+    def __init__(self, paths: NDArray[np.intp], counts: NDArray[np.intp], matrix: Matrix) -> None:
+        self.path = np.repeat(np.arange(len(paths)), counts)
+        places = np.arange(len(self.path)) - (counts.cumsum() - counts)[self.path]
+        segments = results("FPDFPath_GetPathSegment", paths[self.path].tolist(), places.tolist())
+        x, y = outputs("FPDFPathSegment_GetPoint", np.float32, 2, segments).T[:, :, None]
+        own = _matrices(paths.tolist())[self.path]
+        self.points = (x * own[:, 0] + y * own[:, 1] + own[:, 2]) @ matrix[:2] + matrix[2]
+        kinds = np.array(results("FPDFPathSegment_GetType", segments))
+        self.opens = (kinds == pdfium.FPDF_SEGMENT_MOVETO) | (places == 0)
+        """Whether each point begins a subpath."""
+        self._before = np.roll(self.points, 1, axis=0)
+        slanted = ~self.opens & (abs(self.points - self._before).min(axis=1) > 1)
+        self.straight = np.bincount(self.path[slanted], minlength=len(paths)) == 0
+        """Whether all of each path's strokes are level or upright."""
+
+    def boxes(self) -> tuple[Boxes, Boxes]:
+        """Those of the subpaths, and of the stroke that leads to each point."""
+        starts, ends = np.flatnonzero(self.opens), (self.points, self._before)
+        around = [each.reduceat(self.points, starts) for each in (np.minimum, np.maximum)]
+        return np.hstack(around), np.hstack([np.minimum(*ends), np.maximum(*ends)])
 
 
-def _thin(box: Box) -> bool:
-    return min(box[2] - box[0], box[3] - box[1]) <= _THIN
+def _shows(color_of: str, paths: list[int]) -> Mask:
+    """Neither white nor transparent."""
+    colors = outputs(color_of, np.uint32, 4, paths, default=128)
+    return np.asarray((colors[:, 3] > 10) & (colors[:, :3].min(axis=1) < 250))
 
 
-def _cut(a: Sequence[float], b: Box) -> Box:
-    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+def _clip(thing: int, matrix: Matrix, visible: Box) -> Box:
+    """Pictures are cropped, and gradients shaped, by clipping."""
+    clip = plain("FPDFPageObj_GetClipPath")(thing)
+    for path in range(plain("FPDFClipPath_CountPaths")(clip)):
+        if 0 < (count := plain("FPDFClipPath_CountPathSegments")(clip, path)) <= 20:
+            columns = [clip] * count, [path] * count, range(count)
+            segments = results("FPDFClipPath_GetPathSegment", *columns)
+            points = outputs("FPDFPathSegment_GetPoint", np.float32, 2, segments)
+            x, y = (points @ matrix[:2] + matrix[2]).T.tolist()
+            x0, y0, x1, y1 = visible
+            visible = max(x0, min(x)), max(y0, min(y)), min(x1, max(x)), min(y1, max(y))
+    return visible
 
 
-def _add(boxes: list[Box], box: Box, clip: Box) -> None:
-    x0, y0, x1, y1 = _cut(box, clip)
-    if x0 <= x1 and y0 <= y1:
-        boxes.append((x0, y0, max(x1, x0 + 0.1), max(y1, y0 + 0.1)))
+def _matrices(things: list[int]) -> Matrix:
+    return outputs("FPDFPageObj_GetMatrix", np.float32, 6, things).reshape(-1, 3, 2)
+
+
+def _moved(boxes: Boxes, matrix: Matrix) -> Boxes:
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2 @ matrix[:2] + matrix[2]
+    halves = abs(boxes[:, 2:] - boxes[:, :2]) / 2 @ abs(matrix[:2])
+    return np.hstack([centres - halves, centres + halves])
+
+
+def _least_side(boxes: Boxes) -> Boxes:
+    return np.asarray(np.minimum(boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1]))

@@ -2,15 +2,53 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from mddb.perception.layout import cues
 from mddb.perception.layout.geometry import Boxes, hull
 from mddb.perception.layout.sheet import Line
+
+LEFTWARD = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+"""A letter of a script that runs from right to left."""
+_RIGHTWARD = re.compile("[A-Za-z\xc0-\u058f]")
+_SPACE = 0.45
+"""A gap below so many font sizes never parts two words."""
+
+
+def runs_of(words: Sequence[str], boxes: Boxes, styles: Boxes) -> list[Line]:
+    """Words with ordinary spaces between them, joined at once. Styles are as in `Line`."""
+    if not words:
+        return []
+    (x0, y0, x1, y1), sizes = boxes.T, styles[:, 0]
+
+    def paired(choose: np.ufunc, values: Boxes) -> Boxes:
+        return np.asarray(choose(values[:-1], values[1:]))
+
+    size = paired(np.maximum, sizes)
+    close = np.maximum(x0[1:] - x1[:-1], x0[:-1] - x1[1:]) < _SPACE * size
+    close &= size <= 2.2 * paired(np.minimum, sizes)
+    close &= paired(np.minimum, y1) - paired(np.maximum, y0) >= 0.35 * paired(np.minimum, y1 - y0)
+    close &= not LEFTWARD.search("".join(words))  # Their order is settled line by line.
+    opens = np.concatenate([[True], ~close])
+    starts, weights = np.flatnonzero(opens), np.array(list(map(len, words)))
+    totals = np.add.reduceat(weights, starts)
+    by_size = np.lexsort((sizes, opens.cumsum()))
+    middles = weights[by_size].cumsum().searchsorted(totals.cumsum() - totals / 2, "right")
+    columns = np.column_stack(
+        [
+            np.minimum.reduceat(boxes[:, :2], starts),
+            np.maximum.reduceat(boxes[:, 2:], starts),
+            sizes[by_size[middles]],
+            np.add.reduceat(styles[:, 1:] * weights[:, None], starts) / totals[:, None],
+        ]
+    ).T.tolist()
+    texts = [" ".join(words[a:b]) for a, b in pairwise([*starts.tolist(), len(words)])]
+    return list(map(Line._make, zip(*columns[:4], texts, *columns[4:], strict=True)))
 
 
 def lines_of(words: Sequence[Line], rules: Boxes) -> list[Line]:
@@ -91,12 +129,17 @@ def _follows(line: list[Line], word: Line, walls: Boxes, reach: float = 0.95) ->
     if size > 2.2 * min(last.size, word.size):
         return False
     gap = max(word.x0 - last.x1, last.x0 - word.x1)
-    if gap < 0.45 * size:
+    if gap < _SPACE * size:
         return True
-    if gap > 0.55 * size and all(cues.NUMBERS.fullmatch(each.text) for each in (last, word)):
+    if gap > 3.5 * size:
         return False
-    if len(line) == 1 and word.x0 > last.x0:
-        if cues.is_marker(last.text) and not cues.is_marker(word.text):
+    opening = word.text.partition(" ")[0]
+    if gap > 0.55 * size and all(
+        map(cues.NUMBERS.fullmatch, (last.text.rpartition(" ")[2], opening))
+    ):
+        return False
+    if len(line) == 1 and word.x0 > last.x0 and " " not in last.text:
+        if cues.is_marker(last.text) and not cues.is_marker(opening):
             reach = 3.5
         elif word.text[:1].isalpha() and cues.SECTION.fullmatch(last.text):
             reach = 3.0 if last.bold and word.bold else 1.6
@@ -104,6 +147,8 @@ def _follows(line: list[Line], word: Line, walls: Boxes, reach: float = 0.95) ->
         reach = 3.5
     if gap > reach * size:
         return False
+    if not len(walls):
+        return True
     middle = (word.y0 + word.y1) / 2
     between = (walls[:, 2] > min(last.x1, word.x1)) & (walls[:, 0] < max(last.x0, word.x0))
     return not (between & (walls[:, 1] < middle) & (walls[:, 3] > middle)).any()
@@ -126,5 +171,17 @@ def merged(parts: Sequence[Line]) -> Line:
         else 0.0
         for values in zip(*(part[6:] for part in parts), strict=True)
     ]
-    text = " ".join(part.text for part in parts if part.text)
-    return Line(*hull(part[:4] for part in parts), text, typical, *looks)
+    return Line(*hull(part[:4] for part in parts), spelled(parts), typical, *looks)
+
+
+def spelled(row: Sequence[Line]) -> str:
+    """The text of some pieces of one row, in the order in which it is read."""
+    text = " ".join([piece.text for piece in row if piece.text])
+    if text.isascii() or not (leftward := len(LEFTWARD.findall(text))):
+        return text
+    backward = leftward > len(_RIGHTWARD.findall(text))
+    other = _RIGHTWARD if backward else LEFTWARD
+    texts = [piece.text for piece in sorted(row, reverse=backward)]
+    # A stretch in the other script is read from its own start.
+    stretches = groupby(texts, lambda each: bool(other.match(each)))
+    return " ".join(each for turn, some in stretches for each in list(some)[:: -1 if turn else 1])

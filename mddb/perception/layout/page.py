@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mddb.perception.layout import scan
-from mddb.perception.layout.geometry import area, areas, stacked, turned
+from mddb.perception.layout.geometry import Boxes, area, areas, stacked, turned
 from mddb.perception.layout.ink import Ink, resized
 from mddb.perception.layout.labeller import shipped
 from mddb.perception.layout.order import reading_order
@@ -60,7 +60,16 @@ def _may_be_scan(page: PdfPage) -> bool:
         return bool(np.ptp(page.picture, axis=(0, 1)).max() > 8)
     sparse = sum(len(line.text) for line in sheet.lines) < 300
     covered = areas(marks.pictures).sum() > 0.6 * area((0, 0, sheet.width, sheet.height))
-    return page.garbled or page.hidden or (sparse and (covered or len(marks.curves) > 200))
+    return page.garbled or page.hidden or (sparse and (covered or _is_lettering(marks.curves)))
+
+
+def _is_lettering(curves: Boxes) -> bool:
+    """Whether many curves stand one after another as letters do, or are as long as words."""
+    x0, y0, x1, y1 = curves[(curves[:, 3] - curves[:, 1]) < 30].T
+    height = y1 - y0
+    follows = (abs(x0 - np.roll(x1, 1)) < 0.5 * height) & (abs(y1 - np.roll(y1, 1)) < 0.4 * height)
+    ems = ((x1 - x0) / height)[follows | (x1 - x0 > 4 * height)]
+    return len(ems) > 0.5 * len(curves) and bool(ems.sum() > 100)
 
 
 def scanned_page(picture: Pixels, size: tuple[float, float], first: bool, thumbnail: int) -> Page:

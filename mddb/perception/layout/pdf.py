@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import astuple
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,7 +16,7 @@ from mddb.errors import MddbError, MediaError
 from mddb.model.document import Box
 from mddb.perception.layout.drawings import read_marks
 from mddb.perception.layout.geometry import Boxes, areas, shared, stacked, turned
-from mddb.perception.layout.lines import lines_of
+from mddb.perception.layout.lines import lines_of, runs_of
 from mddb.perception.layout.sheet import Line, Marks, Sheet, sheet_scale
 from mddb.perception.layout.text_layer import TextLayer, read_text
 
@@ -130,12 +129,9 @@ def _rendered(page: Any, longest: int) -> Pixels:
 def _sheet(text: TextLayer, marks: Marks, visible: Box, rotation: int) -> Sheet:
     scale = sheet_scale(visible[2] - visible[0], visible[3] - visible[1])
     width, height = (visible[2] - visible[0]) * scale, (visible[3] - visible[1]) * scale
-    boxes = stacked(word.box for word in text.words)
-    shown = shared(boxes, visible) > 0.3 * areas(boxes)
-    amounts = Counter({-rotation % 4: 1})
-    for word, turns in zip(text.words, text.turns, strict=True):
-        amounts[turns] += len(word.text)
-    main = amounts.most_common(1)[0][0]
+    shown = shared(text.boxes, visible) > 0.3 * areas(text.boxes)
+    amounts = np.bincount(np.append(text.turns, -rotation % 4), [*map(len, text.words), 1])
+    main = int(amounts.argmax())
 
     def upright(boxes: Boxes, turns: int) -> Boxes:
         placed = ((boxes - visible[:2] * 2) * scale).clip(0, (width, height) * 2)
@@ -145,23 +141,18 @@ def _sheet(text: TextLayer, marks: Marks, visible: Box, rotation: int) -> Sheet:
         return (height, width) if turns % 2 else (width, height)
 
     def lines(turns: int) -> list[Line]:
-        chosen = np.flatnonzero(shown & (np.array(text.turns) == turns))
-        words = [
-            Line(x0, y0, x1, y1, word.text, word.size * scale, *word[6:])
-            for word, (x0, y0, x1, y1) in zip(
-                (text.words[at] for at in chosen.tolist()),
-                upright(boxes[chosen], turns).tolist(),
-                strict=True,
-            )
-        ]
-        return lines_of(words, upright(marks.rules, turns))
+        chosen = shown & (text.turns == turns)
+        words = list(compress(text.words, chosen.tolist()))
+        styles = text.styles[chosen] * (scale, 1, 1, 1, 1)
+        runs = runs_of(words, upright(text.boxes[chosen], turns), styles)
+        return lines_of(runs, upright(marks.rules, turns))
 
     sideways = []
-    for turns in sorted(amounts.keys() - {main}):
+    for turns in sorted(set(text.turns.tolist()) - {main}):
         found = lines(turns)
         placed = turned(stacked(line.box for line in found), turns - main, *size(turns))
         sideways += [
             Line._make((*box, *line[4:])) for box, line in zip(placed.tolist(), found, strict=True)
         ]
-    moved = Marks(*(upright(each, main) for each in astuple(marks)))
+    moved = Marks(*(upright(each, main) for each in marks))
     return Sheet(*size(main), lines(main), moved, sideways, (main + rotation) % 4)

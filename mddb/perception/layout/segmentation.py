@@ -11,7 +11,7 @@ from mddb.model.document import Box
 from mddb.perception.layout import tables
 from mddb.perception.layout.figures import captioned, figures_of, insets_of
 from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, stacked, within
-from mddb.perception.layout.lines import merged
+from mddb.perception.layout.lines import merged, spelled
 from mddb.perception.layout.paragraphs import gathered, paragraphs_of, rows_of
 from mddb.perception.layout.sheet import Block, Content, Line, Sheet
 
@@ -78,7 +78,7 @@ def _block(box: Box, content: Content, lines: Sequence[Line], row_end: str = " "
         return Block(box, content)
     rows, whole = rows_of(lines), merged(lines)
     indent = (rows[0][0].x0 - rows[-1][0].x0) / whole.size
-    text = joined((" ".join(line.text for line in row) for row in rows), row_end)
+    text = joined(map(spelled, rows), row_end)
     bold, italic, math, colored = (round(share, 2) for share in whole[6:])
     return Block(
         box, content, text, whole.size, len(rows), 0, bold, italic, math, colored, round(indent, 1)

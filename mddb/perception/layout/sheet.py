@@ -14,6 +14,8 @@ from mddb.perception.layout.geometry import Boxes, stacked
 SIDE = 700.0
 """Sheets are scaled to the area of a square with this side: about A4, in points."""
 
+_NONE = stacked([])
+
 Content = Literal["text", "line", "picture", "graphic"]
 
 
@@ -47,17 +49,16 @@ class Line(NamedTuple):
         return (self.x1 - self.x0) / self.size
 
 
-@dataclass(frozen=True, slots=True)
-class Marks:
+class Marks(NamedTuple):
     """The boxes of everything that is not text."""
 
-    rules: Boxes = field(default_factory=lambda: stacked([]))
+    rules: Boxes = _NONE
     """Thin strokes, level or upright."""
-    panels: Boxes = field(default_factory=lambda: stacked([]))
+    panels: Boxes = _NONE
     """Filled rectangles."""
-    curves: Boxes = field(default_factory=lambda: stacked([]))
+    curves: Boxes = _NONE
     """All other drawing."""
-    pictures: Boxes = field(default_factory=lambda: stacked([]))
+    pictures: Boxes = _NONE
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,158 +1,138 @@
-"""The words of a PDF page, with their boxes and styles. The caller holds pdfium's lock."""
+"""The text of a PDF page, with its boxes and styles. The caller holds pdfium's lock."""
 
 from __future__ import annotations
 
 import ctypes
-import math
 import re
 import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
 import pypdfium2.raw as pdfium
+from numpy.typing import NDArray
 
-from mddb.perception.layout.geometry import Boxes
-from mddb.perception.layout.sheet import Line
+from mddb.errors import MediaError
+from mddb.perception.layout.calls import address, outputs, plain, results
+from mddb.perception.layout.geometry import Boxes, Indexes, Mask, stacked
+from mddb.perception.layout.lines import LEFTWARD
+
+MOST_CHARACTERS = 500_000
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi$|mediital|cmbx|sfbx|sfsx|cmb10|[-.]bd?i?\b", re.I)
 _ITALIC = re.compile(r"ital|obli|cmti|sfti|cmsl|-it$|[-.]b?i$", re.I)
 _MATH = re.compile(r"math|cmmi|cmsy|cmex|msbm|msam|symbol|mtextra|mtmi|mtsy|[tp]x(mi|sy|ex)", re.I)
 _LINE_END_HYPHEN = 2
-_SPACES = (0, 9, 10, 13, 32, 0xA0, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF)
-_UNMAPPED = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd-\uffff]")
+_SPACES = np.zeros(0x10001, bool)
+_SPACES[[0, 9, 10, 13, 32, 0xA0, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF]] = True
+_UNMAPPED = re.compile(r"[\x01-\x1f\x7f-\x9f\ud800-\udfff\ufffd-\uffff]")
 _LIGATURE = re.compile(r"[\ufb00-\ufdff\ufe70-\ufefc]")
 
 
 class TextLayer(NamedTuple):
     """Words in the order of the file, in the page's own space with y negated."""
 
-    words: list[Line]
-    turns: list[int]
+    words: list[str]
+    boxes: Boxes
+    styles: NDArray[np.float64]
+    """For each word, its font size and whether it is bold, italic, mathematical and coloured."""
+    turns: Indexes
     """For each word, the clockwise quarter turns by which it is off upright."""
-    hidden: float
+    hidden: float = 0.0
     """The share of the words that are not drawn, like those that OCR programs lay over scans."""
-    garbled: float
+    garbled: float = 0.0
     """The share of the characters for which the file gives no meaning."""
-
-
-class _Style(NamedTuple):
-    size: float
-    turns: int
-    hidden: bool
-    looks: tuple[float, float, float, float]
 
 
 def read_text(page: Any) -> TextLayer:
     text = pdfium.FPDFText_LoadPage(page)
     try:
-        return _read(text)
+        return _read(address(text), max(0, pdfium.FPDFText_CountChars(text)))
     finally:
         pdfium.FPDFText_ClosePage(text)
 
 
-def _read(text: Any) -> TextLayer:
-    count = max(0, pdfium.FPDFText_CountChars(text))
-    codes = np.array([pdfium.FPDFText_GetUnicode(text, at) for at in range(count)], np.uint32)
-    inked = np.flatnonzero(~np.isin(codes, _SPACES))
+def _read(text: int, count: int) -> TextLayer:
+    if count > MOST_CHARACTERS:
+        raise MediaError(f"the page has over {MOST_CHARACTERS:,} characters")
+    codes = np.array(results("FPDFText_GetUnicode", [text] * count, range(count)), np.uint32)
+    inked = np.flatnonzero(~_SPACES[np.minimum(codes, 0x10000)])
     if not len(inked):
-        return TextLayer([], [], 0.0, 0.0)
-    boxes = _character_boxes(text, inked.tolist())
+        return TextLayer([], stacked([]), np.zeros((0, 5)), np.zeros(0, np.intp))
     codes = codes[inked]
+    boxes = _about("GetCharBox", np.float64, 4, text, inked)[:, [0, 3, 1, 2]] * (1, -1, 1, -1)
     starts = _word_starts(boxes, (np.diff(inked) > 1) | (codes[:-1] == _LINE_END_HYPHEN))
+    words = _words(codes, boxes, starts)
     corners = np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)
-    codes[codes == _LINE_END_HYPHEN] = ord("\xad")
-    letters = "".join(map(chr, codes.clip(max=0x10FFFF).tolist()))
-    styles = _Styles(text)
-    x, y = ctypes.c_double(), ctypes.c_double()
-    words, turns, hidden, garbled = [], [], 0, 0
-    ends = [*starts[1:].tolist(), len(letters)]
-    for start, end, first, (x0, y0, x1, y1) in zip(
-        starts.tolist(), ends, inked[starts].tolist(), np.hstack(corners).tolist(), strict=True
-    ):
-        word = letters[start:end]
-        if not (word.isascii() and word.isprintable()):
-            word = _spelled(word)
-            garbled += word.count("\ufffd")
-        style = styles.at(first)
-        size = style.size
-        height = x1 - x0 if style.turns % 2 else y1 - y0
-        if height > 4 * size or size <= 0 or (height < 0.2 * size and word.isalpha()):
-            size = max(height, 1.0)  # Bitmap fonts state their size in units of their own.
-        if style.turns == 0:
-            pdfium.FPDFText_GetCharOrigin(text, first, x, y)
-            if y0 - size < -y.value < y1 + 0.5 * size and y0 < -y.value - 0.05 * size + height:
-                y0, y1 = -y.value - 0.78 * size, -y.value + 0.22 * size
-        words.append(Line(x0, y0, x1, y1, word, size, *style.looks))
-        turns.append(style.turns)
-        hidden += style.hidden
-    return TextLayer(words, turns, hidden / len(words), garbled / len(letters))
+    boxes = np.hstack(corners)
+    styles, turns, hidden = _styles(text, inked[starts])
+    x0, y0, x1, y1, size = *boxes.T, styles[:, 0]
+    height = np.where(turns % 2, x1 - x0, y1 - y0)
+    # Bitmap fonts state their size in units of their own.
+    odd = (height > 4 * size) | (size <= 0) | (height < 0.2 * size) & [*map(str.isalpha, words)]
+    size[odd] = np.maximum(height[odd], 1)
+    base = -_about("GetCharOrigin", np.float64, 2, text, inked[starts])[:, 1]
+    level = (turns == 0) & (y0 - size < base) & (base < y1 + 0.5 * size)
+    level &= y0 < base - 0.05 * size + height
+    y0[level], y1[level] = (base - 0.78 * size)[level], (base + 0.22 * size)[level]
+    garbled = "".join(words).count("\ufffd") / len(codes)
+    return TextLayer(words, boxes, styles, turns, hidden, garbled)
 
 
-def _character_boxes(text: Any, positions: list[int]) -> Boxes:
-    left, right, bottom, top = (ctypes.c_double() for _ in range(4))
-    values: list[float] = []
-    for at in positions:
-        pdfium.FPDFText_GetCharBox(text, at, left, right, bottom, top)
-        values += left.value, -top.value, right.value, -bottom.value
-    return np.asarray(np.nan_to_num(values)).reshape(-1, 4)
+def _about(what: str, kind: type[np.generic], width: int, text: int, at: Indexes) -> Boxes:
+    return outputs(f"FPDFText_{what}", kind, width, [text] * len(at), at.tolist())
 
 
-def _word_starts(boxes: Boxes, spaced: Any) -> Any:
+def _word_starts(boxes: Boxes, spaced: Mask) -> Indexes:
     """Words start after a space, and wherever the pen jumps without one."""
-    gaps = np.maximum(boxes[1:, :2] - boxes[:-1, 2:], boxes[:-1, :2] - boxes[1:, 2:]).max(axis=1)
-    extents = (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
-    reach = np.maximum(np.maximum(extents[1:], extents[:-1]), np.median(extents))
-    return np.flatnonzero(np.concatenate([[True], spaced | (gaps > 1.5 * reach)]))
+    gaps = np.maximum(boxes[1:, :2] - boxes[:-1, 2:], boxes[:-1, :2] - boxes[1:, 2:])
+    extents = np.maximum(boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1])
+    reach = np.maximum(np.maximum(extents[1:], extents[:-1]), np.sort(extents)[len(extents) // 2])
+    jumps = np.maximum(gaps[:, 0], gaps[:, 1]) > 1.5 * reach
+    return np.flatnonzero(np.concatenate([[True], spaced | jumps]))
 
 
-def _spelled(word: str) -> str:
-    word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    word = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), word)
-    return _UNMAPPED.sub("\ufffd", word)
+def _words(codes: NDArray[np.uint32], boxes: Boxes, starts: Indexes) -> list[str]:
+    codes = np.where(codes == _LINE_END_HYPHEN, ord("\xad"), np.minimum(codes, 0x10FFFF))
+    if LEFTWARD.search(_decoded(codes)):
+        # pdfium reverses such text letter by letter, even within a glyph that stands for several.
+        edges = np.flatnonzero((boxes[1:] != boxes[:-1]).any(axis=1)) + 1
+        for glyph in np.split(codes, np.union1d(edges, starts[1:])):
+            if len(glyph) > 1 and LEFTWARD.match(chr(glyph[0])):
+                glyph[:] = glyph[::-1].copy()
+    text = _decoded(np.insert(codes, starts[1:], 0))
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return _UNMAPPED.sub("\ufffd", text).split("\0")
 
 
-class _Styles:
-    """Asks pdfium once for each text object and each font."""
+def _decoded(codes: NDArray[np.uint32]) -> str:
+    return codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
 
-    def __init__(self, text: Any) -> None:
-        self._text = text
-        self._objects: dict[bytes, _Style] = {}
-        self._fonts: dict[bytes, tuple[bool, bool, bool]] = {}
-        self._matrix = pdfium.FS_MATRIX()
-        self._color = [ctypes.c_uint() for _ in range(4)]
 
-    def at(self, position: int) -> _Style:
-        owner = pdfium.FPDFText_GetTextObject(self._text, position)
-        address = bytes(owner)
-        if address not in self._objects:
-            self._objects[address] = self._style(position, owner)
-        return self._objects[address]
+def _styles(text: int, at: Indexes) -> tuple[NDArray[np.float64], Indexes, float]:
+    """The styles and turns of some characters, and the share that is hidden."""
+    owners = results("FPDFText_GetTextObject", [text] * len(at), at.tolist())
+    distinct, firsts, owner = np.unique([each or 0 for each in owners], True, True)
+    objects, at = distinct.tolist(), at[firsts]
+    a, b, c, d, _, _ = _about("GetMatrix", np.float32, 6, text, at).T
+    size = outputs("FPDFTextObj_GetFontSize", np.float32, 1, objects)[:, 0]
+    turns = np.rint(np.arctan2(-b * size, a * size) / (np.pi / 2)).astype(np.intp) % 4
+    size = abs(size * (a * d - b * c)) / np.maximum(np.hypot(a, b), 1e-9)
+    modes = np.array(results("FPDFTextObj_GetTextRenderMode", objects))
+    colored = _about("GetFillColor", np.uint32, 4, text, at)[:, :3].max(axis=1) > 90
+    fonts = results("FPDFTextObj_GetFont", objects)
+    looks = {font: _looks(font) for font in set(fonts)}
+    styles = np.column_stack([size, [looks[font] for font in fonts], colored])
+    styles[modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE, 1] = 1
+    hidden = modes[owner] == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
+    return styles[owner], turns[owner], float(hidden.mean())
 
-    def _style(self, position: int, owner: Any) -> _Style:
-        matrix = self._matrix
-        pdfium.FPDFText_GetMatrix(self._text, position, matrix)
-        size = pdfium.FPDFText_GetFontSize(self._text, position)
-        stretch = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (
-            math.hypot(matrix.a, matrix.b) or 1
-        )
-        turns = round(math.atan2(-matrix.b * size, matrix.a * size) / (math.pi / 2)) % 4
-        mode = pdfium.FPDFTextObj_GetTextRenderMode(owner)
-        pdfium.FPDFText_GetFillColor(self._text, position, *self._color)
-        bold, italic, maths = self._font(pdfium.FPDFTextObj_GetFont(owner))
-        bold = bold or mode == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE
-        colored = max(each.value for each in self._color[:3]) > 90
-        hidden = mode == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
-        return _Style(abs(size) * stretch, turns, hidden, (bold, italic, maths, colored))
 
-    def _font(self, font: Any) -> tuple[bool, bool, bool]:
-        address = bytes(font)
-        if address not in self._fonts:
-            buffer = ctypes.create_string_buffer(256)
-            pdfium.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
-            name = buffer.value.decode("latin-1").rpartition("+")[2]
-            flags = max(0, pdfium.FPDFFont_GetFlags(font))
-            # The stated weight is derived from stem widths that producers fill in at random.
-            bold = bool(_BOLD.search(name) or flags & 1 << 18)
-            italic = bool(_ITALIC.search(name) or flags & 1 << 6)
-            self._fonts[address] = bold, italic, bool(_MATH.search(name))
-        return self._fonts[address]
+def _looks(font: int | None) -> tuple[bool, bool, bool]:
+    buffer = ctypes.create_string_buffer(256)
+    plain("FPDFFont_GetBaseFontName")(font, buffer, len(buffer))
+    name = buffer.value.decode("latin-1").rpartition("+")[2]
+    flags = max(0, plain("FPDFFont_GetFlags")(font))
+    # The stated weight is derived from stem widths that producers fill in at random.
+    bold = bool(_BOLD.search(name) or flags & 1 << 18)
+    return bold, bool(_ITALIC.search(name) or flags & 1 << 6), bool(_MATH.search(name))
