@@ -24,6 +24,10 @@ _AUDIO = "aac ac3 aif aiff amr caf flac m4a m4b mka mp2 mp3 oga ogg opus wav wma
 _IMAGE = "avif bmp gif heic heif jp2 jpeg jpg png tif tiff webp"
 RECORDING_SUFFIXES = frozenset(f".{each}" for each in f"{_VIDEO} {_AUDIO} ts mts".split())
 IMAGE_SUFFIXES = frozenset(f".{each}" for each in _IMAGE.split())
+_PLAINLY_RECORDED = re.compile(
+    rb"(?s)....ftyp(isom|mp4|qt|M4)|\x1aE\xdf\xa3|RIFF....(AVI|WAVE)|\0\0\x01\xba|OggS|fLaC|ID3"
+)
+"""The commonest video and sound files, for which the decoders of photos need not be loaded."""
 _TEXT = re.compile(rb"(?!P[1-7]\s|YUV4MPEG|#!AMR|NIST_)[^\x00-\x08\x0e-\x1f]*\Z")
 
 
@@ -59,7 +63,7 @@ def open_reader(path: Path, passwords: Sequence[str] = ()) -> Reader:
         expected = False  # TypeScript
     # Asking the readers loads the decoders, which a folder's README is not worth.
     if head and (expected or not _TEXT.match(head)):
-        for name in READERS:
+        for name in READERS[1:] if _PLAINLY_RECORDED.match(head) else READERS:
             reader: Reader | None = import_module(f"{__name__}.{name}").recognise(path)
             if reader is not None:
                 return reader
