@@ -1,10 +1,8 @@
-"""Mean average precision of "a left of b" and "a above b", judged by COCO's human boxes.
+"""Finding photos by relations and by likeness, judged by COCO's human boxes and captions.
 
-    python benchmarks/retrieval.py DATA
+    python benchmarks/retrieval.py DATA [--library DB]
 
-The queries are all those, over two different classes, that the human boxes make true of some
-photo. A photo that a method does not return counts as never found. Settings were chosen on the
-photos at even places in name order; the others are held out.
+Settings were chosen on the photos at even places in name order; the others are held out.
 """
 
 import argparse
@@ -13,19 +11,21 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PIL import Image
 
 import mddb
-from mddb.perception.siglip import Siglip
 
 Query = tuple[str, str, str]
 
 
-def judgements(instances: Path) -> dict[Query, set[str]]:
-    """For each query, the photos of which it is true. Boxes around whole crowds are left out."""
-    coco = json.loads(instances.read_bytes())
+def found(db: mddb.Database, query: str, **parameters: str) -> list[str]:
+    return [Path(row.uri).name for row in db.execute(query, parameters).fetchall()]
+
+
+def judgements(coco: dict[str, Any]) -> dict[Query, set[str]]:
+    """The photos of which each query over two classes is true. Crowds' boxes are left out."""
     names = {each["id"]: each["name"] for each in coco["categories"]}
     files = {each["id"]: each["file_name"] for each in coco["images"]}
     centres = defaultdict(list)
@@ -44,8 +44,61 @@ def judgements(instances: Path) -> dict[Query, set[str]]:
 
 
 def average_precision(ranking: Sequence[str], relevant: set[str]) -> float:
+    """A photo that is not in the ranking counts as never found."""
     ranks = [rank for rank, photo in enumerate(ranking, 1) if photo in relevant]
     return sum(hits / rank for hits, rank in enumerate(ranks, 1)) / len(relevant)
+
+
+def relations(db: mddb.Database, coco: dict[str, Any], parts: dict[str, set[str]]) -> None:
+    relevant = judgements(coco)
+    rankings: dict[str, dict[Query, list[str]]] = defaultdict(dict)
+    for query in relevant:
+        a, relation, b = query
+        for mode in "SELECT PARTIAL", "SELECT":
+            rankings[mode][query] = found(db, f"{mode} [$a]->({relation})->[$b]", a=a, b=b)
+        words = f"a {a} {relation.replace('_', ' ')} a {b}"
+        rankings["SigLIP alone"][query] = found(db, "SELECT * WHERE LOOKS LIKE $x >= 0", x=words)
+    for (part, photos), least in itertools.product(parts.items(), (1, 2)):
+        queries = [each for each in relevant if len(relevant[each] & photos) >= least]
+        print(f"{len(photos)} photos ({part}), {len(queries)} queries true of {least} or more:")
+        for method, ranked in rankings.items():
+            scores = [
+                average_precision([x for x in ranked[q] if x in photos], relevant[q] & photos)
+                for q in queries
+            ]
+            print(f"  {method:15} mAP {np.mean(scores):.3f}")
+
+
+def likeness(db: mddb.Database, coco: dict[str, Any], captions: Any, photos: set[str]) -> None:
+    """A caption is right for its own photo alone. A name is right where its boxes add up to a
+    twentieth of the photo, wrong where it has none, and otherwise not judged.
+    """
+    images = {each["id"]: each for each in coco["images"] if each["file_name"] in photos}
+    shares: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for each in coco["annotations"]:
+        if image := images.get(each["image_id"]):
+            share = each["bbox"][2] * each["bbox"][3] / image["width"] / image["height"]
+            shares[each["category_id"]][image["file_name"]] += share
+    names = [
+        (kind["name"], {x for x in there if there[x] > 0.05}, photos - there.keys())
+        for kind in coco["categories"]
+        for there in [shares[kind["id"]]]
+    ]
+    sentences = [
+        (each["caption"], {image["file_name"]}, photos - {image["file_name"]})
+        for each in captions["annotations"]
+        if (image := images.get(each["image_id"]))
+    ]
+    for title, cases in ("class names", names), ("captions", sentences):
+        counts = np.zeros(4)
+        for text, right, wrong in cases:
+            passed = set(found(db, "SELECT * WHERE LOOKS LIKE $text", text=text))
+            counts += len(passed & right), len(passed & wrong), len(right), len(wrong)
+        hits, false, right, wrong = counts
+        print(
+            f"LOOKS LIKE, {len(cases)} {title} (held out): precision {hits / (hits + false):.2f}, "
+            f"recall {hits / right:.2f}, {false / wrong:.2%} of wrong photos pass"
+        )
 
 
 def main() -> None:
@@ -54,40 +107,14 @@ def main() -> None:
     parser.add_argument("--library", default=":memory:", help="a database to keep between runs")
     arguments = parser.parse_args()
     folder = arguments.data / "photos-coco"
-    relevant = judgements(folder / "instances.json")
-    paths = sorted((folder / "images").iterdir())
-    photos = [path.name for path in paths]
-
-    rankings: dict[str, dict[Query, list[str]]] = defaultdict(dict)
+    coco, captions = (
+        json.loads((folder / f"{name}.json").read_bytes()) for name in ("instances", "captions")
+    )
+    photos = sorted(each["file_name"] for each in coco["images"])
     with mddb.connect(arguments.library) as db:
-        db.ingest([folder / "images"], steps=["objects"])
-        for (a, relation, b), mode in itertools.product(relevant, ("SELECT PARTIAL", "SELECT")):
-            rows = db.execute(f"{mode} [$a]->({relation})->[$b]", {"a": a, "b": b}).fetchall()
-            rankings[mode][a, relation, b] = [Path(row.uri).name for row in rows]
-
-    model = Siglip()
-    vectors = np.array([model.picture(np.asarray(Image.open(x).convert("RGB"))) for x in paths])
-    for a, relation, b in relevant:
-        cosines = vectors @ model.text(f"a {a} {relation.replace('_', ' ')} a {b}")
-        rankings["SigLIP alone"][a, relation, b] = [photos[at] for at in np.argsort(-cosines)]
-
-    for part, chosen in ("all", set(photos)), ("held-out", set(photos[1::2])):
-        for least in 1, 2:
-            queries = [each for each in relevant if len(relevant[each] & chosen) >= least]
-            print(f"{len(chosen)} photos ({part}), {len(queries)} queries true of {least} or more:")
-            scores = {
-                method: np.mean(
-                    [
-                        average_precision(
-                            [x for x in found[q] if x in chosen], relevant[q] & chosen
-                        )
-                        for q in queries
-                    ]
-                )
-                for method, found in rankings.items()
-            }
-            for method, score in scores.items():
-                print(f"  {method:15} {score:.3f}  ({score / scores['SigLIP alone']:.2f} x SigLIP)")
+        db.ingest([folder / "images"], steps=["objects", "embed"])
+        relations(db, coco, {"all": set(photos), "held out": set(photos[1::2])})
+        likeness(db, coco, captions, set(photos[1::2]))
 
 
 if __name__ == "__main__":

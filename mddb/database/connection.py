@@ -25,7 +25,7 @@ from mddb.database.viewer import Viewer
 from mddb.errors import DocumentError, MddbError, QueryError, Span, StorageError
 from mddb.formats.registry import Exporter, Formats, Importer
 from mddb.model.document import Document
-from mddb.model.steps import Step
+from mddb.model.steps import Detector, Step
 from mddb.model.transformation import Transformation
 from mddb.querylang import syntax
 from mddb.querylang.parser import parse, split
@@ -279,7 +279,20 @@ class Database:
 
     def register_step(self, step: Step) -> None:
         """Add a step to ingestion, in place of any that has its name."""
+        if not isinstance(step, Step):
+            raise MddbError("a step needs a name, a version, needs, accepts() and run()")
         self._steps[step.name] = step
+
+    def register_detector(self, name: str, detector: Detector, floor: float = 0.0) -> None:
+        """Add a step that finds and tracks objects with a detector of one's own.
+
+        Those less sure than `floor` are doubtful. The name `objects` replaces the built-in one.
+        """
+        from mddb.ingest.objects import ObjectsStep
+
+        if name != "objects" and not isinstance(self._steps.get(name), ObjectsStep | None):
+            raise MddbError(f"{name} is another step; give the detector a name of its own")
+        self.register_step(ObjectsStep(detector, floor, name))
 
     def register_format(self, format: Importer | Exporter) -> None:
         """Add a format to import or export, or both, in place of any that has its name."""

@@ -31,6 +31,7 @@ EXPORTERS = {
     "coco": "coco",
     "graphml": "graphml",
     "webvtt": "webvtt",
+    "index-graph": "index_graph",
 }
 
 

@@ -83,7 +83,9 @@ class EmbedStep:
 
 def _views(segment: Segment, times: Sequence[float], vectors: Iterable[Vector]) -> list[_View]:
     """A segment's views. If it has only one, that has no times of its own."""
-    starts = [segment.start, *((a + b) / 2 for a, b in itertools.pairwise(times))]
+    from mddb.perception.sampling import midpoints
+
+    starts = [segment.start, *midpoints(times)]
     views: list[_View] = []
     for start, vector in zip(starts, vectors, strict=True):
         if not views or views[-1].vector @ vector < _SAME_VIEW:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from mddb.errors import ModelError
+from mddb.errors import MddbError, ModelError
 from mddb.ingest.outline import FILE
+from mddb.ingest.signal import SignalStep
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
 from mddb.model.steps import Detection, Detector, Source
 from mddb.perception.families import distinct, is_sure
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from mddb.model.steps import Pixels
     from mddb.perception.tracking import Sighting
 
+OBJECTS = "objects"
 VIDEO_SIDE = 512
 _EVERY = 1.0
 _LONGEST = 1333
@@ -30,35 +32,48 @@ class ObjectsStep:
     """Stores each object as a `Region` with its box or track, mapped to a semantic object.
 
     Objects less sure than `floor` are stored apart as doubtful, and only `PARTIAL` sees them.
-    The default is 0.9 for the built-in detector, which holds animals to 0.98. All
-    that another one reports is trusted.
+    The default is 0.9 for the built-in detector. All that another one reports is trusted.
+    Under another `name` it runs beside the built-in step, and measures its objects' facets itself.
     """
 
-    name = "objects"
     needs: tuple[str, ...] = ("structure",)
 
-    def __init__(self, detector: Detector | None = None, floor: float | None = None) -> None:
+    def __init__(
+        self, detector: Detector | None = None, floor: float | None = None, name: str = OBJECTS
+    ) -> None:
+        if detector is not None and not isinstance(detector, Detector):
+            raise MddbError("a detector needs a version, and a method detect(picture)")
+        if floor is not None and not 0 <= floor <= 1:
+            raise MddbError(f"a floor is a confidence from 0 to 1, not {floor}")
+        self.name = name
         self._detector = detector
         self.floor = floor if floor is not None else DETR_FLOOR if detector is None else 0.0
 
     @property
     def version(self) -> str:
         detector = DETR_VERSION if self._detector is None else self._detector.version
-        return f"1 {detector} {self.floor:g}"
+        facets = "" if self.name == OBJECTS else f" {SignalStep.version}"
+        return f"2 {detector} {self.floor:g}{facets}"
 
     def accepts(self, document: Document) -> bool:
         return document.kind in ("video", "image")
 
     def run(self, source: Source, document: Document) -> Document:
-        units, mappings = list(document.units), list(document.mappings)
+        units: list[Unit] = []
+        mappings: list[Mapping] = []
         finder = self._in_shots if document.kind == "video" else self._in_photos
         for segment, found in zip(
             document.segments, finder(source, document.segments), strict=True
         ):
-            new_units, new_mappings = _layers(segment, found)
+            new_units, new_mappings = _layers(segment, found, self.name)
             units += new_units
             mappings += new_mappings
-        return replace(document, units=tuple(units), mappings=tuple(mappings))
+        own = replace(document, units=tuple(units), mappings=tuple(mappings))
+        if self.name != OBJECTS:
+            own = SignalStep().run(source, own)
+        return replace(
+            document, units=document.units + own.units, mappings=document.mappings + own.mappings
+        )
 
     @cached_property
     def _detectors(self) -> tuple[Detector, Detector]:
@@ -75,7 +90,7 @@ class ObjectsStep:
         times = [sample_times(segment, _EVERY)[0] for segment in segments]
         for picture in source.pictures(times, _LONGEST):
             found = list(dict.fromkeys(_checked(self._detectors[0], picture)))
-            sure = {each for each in distinct(found, self.floor) if is_sure(*each[:2], self.floor)}
+            sure = set(distinct((x for x in found if x.confidence >= self.floor), lambda _: True))
             yield [
                 Object("?", x.type, confidence=x.confidence, box=x.box, doubtful=x not in sure)
                 for x in found
@@ -86,7 +101,8 @@ class ObjectsStep:
         from mddb.perception.sampling import on_change, sample_times
 
         def see(picture: Pixels) -> list[Sighting]:
-            found = distinct(_checked(self._detectors[1], picture), self.floor)
+            guesses = _checked(self._detectors[1], picture)
+            found = distinct(guesses, lambda x: is_sure(x.type, x.confidence, self.floor))
             return tracking.sightings(picture, (x for x in found if x.confidence >= self.floor / 2))
 
         plans = [sample_times(shot, _EVERY) for shot in shots]
@@ -100,7 +116,7 @@ class ObjectsStep:
                 Object(
                     "?",
                     kind,
-                    confidence=confidence,
+                    confidence=round(confidence, 4),
                     doubtful=not is_sure(kind, confidence, self.floor),
                     track=track.rows(),
                     start=track.start,
@@ -112,7 +128,10 @@ class ObjectsStep:
             ]
 
 
-def _layers(segment: Segment, found: Sequence[Object]) -> tuple[list[Unit], list[Mapping]]:
+def _layers(
+    segment: Segment, found: Sequence[Object], step: str
+) -> tuple[list[Unit], list[Mapping]]:
+    stem = segment.id if step == OBJECTS else f"{segment.id}/{step}"
     regions, things, doubtful = [], [], []
     for number, each in enumerate(sorted(found, key=lambda each: each.doubtful), start=1):
         if each.doubtful:
@@ -121,9 +140,9 @@ def _layers(segment: Segment, found: Sequence[Object]) -> tuple[list[Unit], list
             regions.append(replace(each, id=f"r{number}", type="Region", confidence=None))
             things.append(replace(each, id=f"o{number}", box=None, track=None))
     units = [
-        Unit(f"{segment.id}/regions", "structural", segment.id, tuple(regions)),
-        Unit(f"{segment.id}/objects", "semantic", segment.id, tuple(things)),
-        Unit(f"{segment.id}/doubtful", "semantic", segment.id, tuple(doubtful)),
+        Unit(f"{stem}/regions", "structural", segment.id, tuple(regions)),
+        Unit(f"{stem}/objects", "semantic", segment.id, tuple(things)),
+        Unit(f"{stem}/doubtful", "semantic", segment.id, tuple(doubtful)),
     ]
     mappings = [
         Mapping(Members(units[0].id, (region.id,)), Members(units[1].id, (thing.id,)))
@@ -145,4 +164,4 @@ def _checked(detector: Detector, picture: Pixels) -> Iterator[Detection]:
             )
         x0, y0, x1, y1 = (round(min(1.0, max(0.0, float(side))), 4) for side in box)
         if x0 < x1 and y0 < y1:
-            yield Detection(kind, float(confidence), (x0, y0, x1, y1))
+            yield Detection(kind, round(float(confidence), 4), (x0, y0, x1, y1))

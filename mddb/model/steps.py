@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from mddb.model.document import Box, Document
 
@@ -38,6 +38,7 @@ class Source(Protocol):
         """Tell the user of something that was left out, without failing the file."""
 
 
+@runtime_checkable
 class Step(Protocol):
     """One stage of analysis. It runs again when its version changes or a step it needs reruns."""
 
@@ -69,6 +70,7 @@ class Detection(NamedTuple):
     box: Box
 
 
+@runtime_checkable
 class Detector(Protocol):
     """Finds objects in single pictures. Sampling and tracking are the `objects` step's."""
 

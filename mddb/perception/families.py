@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from mddb.model.builtin import BUILTIN
 from mddb.model.steps import Detection
@@ -26,20 +26,20 @@ def family(kind: str) -> str:
 
 
 def is_sure(kind: str, confidence: float, floor: float) -> bool:
-    """Whether an object clears the floor, which is higher for an animal: 0.98 for 0.9.
+    """Whether an object in video clears the floor, which is higher for an animal: 0.98 for 0.9.
 
-    Hair, cloth and blurred faces pass for animals at confidences that real ones exceed.
+    Blurred hair, cloth and faces pass for animals at confidences that real ones exceed.
     """
     if family(kind) == "Animal":
         floor **= 1 / 5
     return confidence >= floor
 
 
-def distinct(detections: Iterable[Detection], floor: float) -> list[Detection]:
+def distinct(detections: Iterable[Detection], sure: Callable[[Detection], bool]) -> list[Detection]:
     """One detection for each object: a car is not also a bus, nor a second vehicle."""
 
     def rank(each: Detection) -> tuple[bool, bool, float]:
-        return not is_sure(*each[:2], floor), each.type in FAMILIES, -each.confidence
+        return not sure(each), each.type in FAMILIES, -each.confidence
 
     kept: list[Detection] = []
     for found in sorted(detections, key=rank):

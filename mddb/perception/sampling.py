@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
@@ -28,9 +29,16 @@ def sample_times(segment: Segment, every: float) -> list[float]:
     length = segment.end - segment.start
     count = max(1, round(length / every))
     times = [segment.start + (at + 0.5) * length / count for at in range(count)]
+    if count > 1:
+        times = [round(time, 3) for time in times]
     if keyframe is not None and segment.start <= keyframe < segment.end:
         times[min(count - 1, int((keyframe - segment.start) / length * count))] = keyframe
     return times
+
+
+def midpoints(times: Iterable[float]) -> list[float]:
+    """Halfway between each time and the next, to the millisecond."""
+    return [round((a + b) / 2, 3) for a, b in itertools.pairwise(times)]
 
 
 def on_change(

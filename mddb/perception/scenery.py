@@ -99,6 +99,7 @@ class Scenery:
         cosines, rivals = np.split(self._vectors @ vector, [len(DESCRIPTIONS)])
         confidences = logistic(cosines, max(_LEAST_COSINE, float(rivals.max())), TEXT_SLOPE)
         kept = (confidences >= _LEAST_CONFIDENCE) & (cosines >= cosines.max() - _BEHIND_BEST)
+        confidences = confidences.round(4)
         return {name: float(confidences[at]) for at, name in enumerate(DESCRIPTIONS) if kept[at]}
 
     @cached_property

@@ -19,6 +19,7 @@ from mddb.model.document import Box, TrackRow
 from mddb.model.steps import Detection
 from mddb.perception.boxes import overlap
 from mddb.perception.families import FAMILIES, SAME_BOX, family, is_sure
+from mddb.perception.sampling import midpoints
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -90,8 +91,10 @@ class Track:
         """Its boxes, with one more halfway between sightings, and none that repeats the last."""
         boxes = [(self.start, self.seen[0][1].box)]
         for (before, one), (after, other) in itertools.pairwise(self.seen):
-            x0, y0, x1, y1 = ((a + b) / 2 for a, b in zip(one.box, other.box, strict=True))
-            boxes += [((before + after) / 2, (x0, y0, x1, y1)), (after, other.box)]
+            x0, y0, x1, y1 = (
+                round((a + b) / 2, 4) for a, b in zip(one.box, other.box, strict=True)
+            )
+            boxes += [(midpoints([before, after])[0], (x0, y0, x1, y1)), (after, other.box)]
         rows: list[TrackRow] = []
         for time, box in boxes:
             if not rows or (time > rows[-1][0] and overlap(rows[-1][1:], box) <= _STILL):
@@ -102,7 +105,7 @@ class Track:
 def link(samples: Samples, start: float, end: float) -> list[Track]:
     """The tracks in a shot. Each reaches halfway to the nearest samples that lack it."""
     times = sorted(samples)
-    edges = [start, *((a + b) / 2 for a, b in itertools.pairwise(times)), end]
+    edges = [start, *midpoints(times), end]
     tracks: list[Track] = []
     live: list[Track] = []
     for time, (begin, until) in zip(times, itertools.pairwise(edges), strict=True):
@@ -142,7 +145,8 @@ def closer_looks(
     grids = [np.linspace(times[gap], times[gap + 1], 5).tolist() for gap in gaps]
     frames = pictures([time for grid in grids for time in grid[1:-1]]) if grids else iter(())
     looks: dict[float, Sequence[Sighting]] = {}
-    for before, early, middle, late, after in grids:
+    for before, *between, after in grids:
+        early, middle, late = (round(time, 3) for time in between)
         first, second, third = itertools.islice(frames, 3)
         looks[middle] = see(second)
         if _unpaired(samples[before], looks[middle]) >= _unpaired(looks[middle], samples[after]):
