@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from mddb.errors import MddbError, suggest
 from mddb.ingest.embed import EmbedStep
 from mddb.ingest.markup_media import Media
+from mddb.ingest.music import MusicStep
 from mddb.ingest.objects import ObjectsStep
 from mddb.ingest.ocr import OcrStep
 from mddb.ingest.signal import SignalStep
@@ -21,7 +22,15 @@ STRUCTURE = StructureStep.name
 
 def builtin_steps() -> list[Step]:
     """The steps that run by default. Making them loads no model."""
-    return [StructureStep(), ObjectsStep(), SignalStep(), SpeechStep(), OcrStep(), EmbedStep()]
+    return [
+        StructureStep(),
+        ObjectsStep(),
+        SignalStep(),
+        SpeechStep(),
+        OcrStep(),
+        EmbedStep(),
+        MusicStep(),
+    ]
 
 
 class Plan:

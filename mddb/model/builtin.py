@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from mddb.model.scenes import SCENES
+from mddb.model.topics import TOPICS
 from mddb.model.vocabulary import RelationType, Vocabulary, key
 
 TOP = "Entity"
@@ -27,7 +28,8 @@ _DETECTED = {
     "ManmadeObject": "Book Clock Vase Scissors TeddyBear Toothbrush",
 }
 _OTHERS = {
-    TOP: "PhysicalObject Scene Event Place Speech Text Voice Media Region Shot Page Block",
+    TOP: "PhysicalObject Scene Event Place Speech Text Voice Media Region Shot Page Block Topic",
+    "Topic": " ".join(TOPICS),
     "PhysicalObject": "LivingThing ManmadeObject NaturalObject Food",
     "LivingThing": "Animal Plant",
     "Person": "Man Woman Child",

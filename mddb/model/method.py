@@ -52,7 +52,7 @@ class Method(ABC, Generic[F]):
     """Whether an example may have several labels."""
     options: ClassVar[Options] = {}
     """Each option's default. A tuple lists the words allowed, the default first."""
-    lacking: ClassVar[str] = "have nothing that the method can describe"
+    lacking: ClassVar[str] = "had nothing that the method can describe"
     """Completes "3 documents ...", of items that have no features, and says what to do."""
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,6 +63,18 @@ def read_stereo(
             with suppress(av.FFmpegError):
                 container.seek(round((start - 2) * av.time_base))
         yield from _resampled(_on_time(container, stream, start, lambda _: None), STEREO_RATE, 2)
+
+
+def blocks(chunks: Iterable[Samples], length: int) -> Iterator[Samples]:
+    """Sound in blocks of one length, but for the last, with every sample from -1 to 1."""
+    rest = np.zeros(0, np.float32)
+    for chunk in chunks:
+        rest = np.concatenate([rest, np.nan_to_num(chunk).clip(-1, 1)])
+        while len(rest) >= length:
+            yield rest[:length]
+            rest = rest[length:]
+    if len(rest):
+        yield rest
 
 
 def check_sound(path: Path) -> bool:

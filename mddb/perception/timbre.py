@@ -35,7 +35,7 @@ class Timbre:
         spectra = np.fft.rfft(
             windows[:: SAMPLE_RATE // FRAMES_A_SECOND] * np.hanning(_WINDOW), _FFT
         )
-        bands = np.abs(spectra) ** 2 @ _mel_filters()
+        bands = np.abs(spectra) ** 2 @ mel_filters(_FFT, _BANDS, 60, 7600)
         energy = bands.sum(axis=1)
         loud = np.quantile(energy, 0.9)
         # Pauses tell of the room, and the first cepstrum of the level: neither of the voice.
@@ -80,11 +80,12 @@ class Timbre:
 
 
 @cache
-def _mel_filters() -> NDArray[np.float64]:
-    lowest, highest = np.log1p(np.array([60, 7600]) / 700)
-    edges = 700 * np.expm1(np.linspace(lowest, highest, _BANDS + 2))
-    hertz = np.fft.rfftfreq(_FFT, 1 / SAMPLE_RATE)
-    return np.stack([np.interp(hertz, edges[at : at + 3], [0, 1, 0]) for at in range(_BANDS)], 1)
+def mel_filters(frame: int, bands: int, low: float, high: float) -> NDArray[np.float64]:
+    """A column for each band from `low` to `high` hertz, over the bins of a frame's spectrum."""
+    lowest, highest = np.log1p(np.array([low, high]) / 700)
+    edges = 700 * np.expm1(np.linspace(lowest, highest, bands + 2))
+    hertz = np.fft.rfftfreq(frame, 1 / SAMPLE_RATE)
+    return np.stack([np.interp(hertz, edges[at : at + 3], [0, 1, 0]) for at in range(bands)], 1)
 
 
 @cache

@@ -5,13 +5,14 @@ The pitch of speech glides, noise has no peaks, and a hum never changes.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mddb.model.steps import SAMPLE_RATE
+from mddb.perception.sound import blocks
 
 if TYPE_CHECKING:
     from mddb.model.steps import Samples
@@ -30,7 +31,8 @@ _LULLS = 0.15
 
 def music_share(chunks: Iterable[Samples]) -> float:
     """The share of the time that is not silent in which notes are heard."""
-    verdicts = [_is_music(each) for each in _stretches(chunks) if each.std() > _SILENCE]
+    stretches = (each for each in blocks(chunks, _STRETCH) if len(each) >= SAMPLE_RATE)
+    verdicts = [_is_music(each) for each in stretches if each.std() > _SILENCE]
     return round(sum(verdicts) / len(verdicts), 3) if verdicts else 0.0
 
 
@@ -54,14 +56,3 @@ def _holding(samples: Samples) -> float:
     if (changing**2).sum() < 0.1 * (peaks**2).sum():
         return 0.0
     return float((changing[_LAG:] * changing[:-_LAG]).sum() / ((changing**2).sum() + 1e-9))
-
-
-def _stretches(chunks: Iterable[Samples]) -> Iterator[Samples]:
-    rest = np.zeros(0, np.float32)
-    for chunk in chunks:
-        rest = np.concatenate([rest, np.nan_to_num(chunk).clip(-1, 1)])
-        while len(rest) >= _STRETCH:
-            yield rest[:_STRETCH]
-            rest = rest[_STRETCH:]
-    if len(rest) >= SAMPLE_RATE:
-        yield rest

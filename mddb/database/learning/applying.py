@@ -16,6 +16,7 @@ from mddb.model.conclusions import concluded_labels, retracted, with_conclusions
 from mddb.model.document import Document
 from mddb.model.learned import Model
 from mddb.model.method import Conclusion, Item, Level, Method
+from mddb.model.vocabulary import key
 
 _BATCH = 50
 _COLUMNS = ("uri", "segment", "start", "end", "page", "label", "confidence")
@@ -98,7 +99,10 @@ def _summed_up(
     document: Document, name: str, spelling: str, model: Model, level: Level
 ) -> Document:
     """With the property: a document's label, or a list of all that it or its parts have."""
-    values = [model.labels.get(each, each) for each in concluded_labels(document, name)]
+    # A label that is stored as a type has the type's spelling.
+    known = {key(label): value for label, value in model.labels.items()} | model.labels
+    labels = concluded_labels(document, name)
+    values = [known.get(each, known.get(key(each), each)) for each in labels]
     if level == "document" and not model.several:
         return with_property(document, spelling, values[0]) if values else document
     return with_property(document, spelling, values)

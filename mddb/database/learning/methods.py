@@ -7,13 +7,17 @@ from collections.abc import Iterable
 from pkgutil import resolve_name
 from typing import Any
 
-from mddb.errors import QueryError
-from mddb.model.method import Method
+from mddb.errors import MddbError, QueryError
+from mddb.model.method import Method, Options
 from mddb.model.vocabulary import key
 from mddb.querylang import syntax as s
 from mddb.querylang.binder import choice
 
-BUILT_IN: dict[str, str] = {}
+BUILT_IN: dict[str, str] = {
+    "music": "mddb.database.learning.music:MusicMethod",
+    "words": "mddb.database.learning.words:WordsMethod",
+    "concepts": "mddb.database.learning.concepts:ConceptsMethod",
+}
 """Where each is. A stored model names its method by a key of this table, never by a path."""
 
 _COMMON = {"folds": 5, "seed": 0}
@@ -44,6 +48,11 @@ def options_of(method: Method[Any], given: Iterable[tuple[s.Name, s.Literal]]) -
         name = choice("option", written, {each: each for each in declared})
         values[name] = _checked(name, declared[name], literal)
     return values
+
+
+def check_range(options: Options, name: str, least: float, most: float) -> None:
+    if not least <= options[name] <= most:
+        raise MddbError(f"{name} must be from {least:g} to {most:g}, not {options[name]:g}")
 
 
 def _checked(name: str, default: Any, literal: s.Literal) -> Any:

@@ -22,6 +22,8 @@ from mddb.querylang import syntax as s
 from mddb.querylang.syntax_learning import Train
 
 MOST_LABELS = 500
+MOST_DOCUMENTS = 10_000
+"""Kernel machines compare every pair of examples."""
 
 
 @dataclass(slots=True)
@@ -75,6 +77,9 @@ def _gathered(
     found = selected(reader, statement.examples, method.level, text, values)
     if not found:
         raise QueryError("the SELECT gives no examples", statement.examples.span)
+    if method.level == "document" and len(found) > MOST_DOCUMENTS:
+        message = f"{len(found):,} documents are too many to learn from"
+        raise QueryError(message, statement.examples.span, f"add LIMIT {MOST_DOCUMENTS}")
     examples, describer = Examples(), Describer(method, method.level, options)
     own_property = any(key(each) == key(name) for each in _properties(label))
     unlabelled = guessed = 0

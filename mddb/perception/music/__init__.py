@@ -1,0 +1,1 @@
+"""Descriptors of music: Grimaldi's wavelet packet features, and the texture of excerpts."""

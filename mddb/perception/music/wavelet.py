@@ -1,0 +1,105 @@
+"""Grimaldi's 143 features: 64 from a beat histogram, and 79 from a spectrum."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+from scipy.ndimage import gaussian_filter1d
+
+from mddb.model.steps import SAMPLE_RATE
+from mddb.perception.music.packets import BLOCK, Floats, packets
+
+_BEATS, _OCTAVES, _NOTES = 20, 11, 3
+_SLOWEST, _FASTEST = 40, 240
+_RATE = SAMPLE_RATE / 256
+"""Of the bands after eight levels. The paper's nine give about that at a CD's sample rate."""
+_LAGS = np.arange(int(60 * _RATE / _FASTEST), int(60 * _RATE / _SLOWEST) + 3)
+_BANDS = np.array([0, 4, 8, 16, 32, 64, 128])
+_EDGES = BLOCK >> np.arange(_OCTAVES, -1, -1)
+_FLOOR = 1e-10
+
+NAMES = (
+    *(f"beat {n + 1} {part}" for n in range(_BEATS) for part in ("intensity", "tempo", "width")),
+    *("beat peaks", "beat max", "beat mean", "seconds"),
+    *(
+        f"octave {octave + 1} {name}"
+        for octave in range(_OCTAVES)
+        for name in (
+            *(f"peak {n + 1} {part}" for n in range(_NOTES) for part in ("intensity", "hertz")),
+            "peaks",
+        )
+    ),
+    *("spectrum max", "spectrum mean"),
+)
+
+
+class WaveletFeatures:
+    """Gathers a recording block by block."""
+
+    def __init__(self) -> None:
+        self._beats = np.zeros(_FASTEST + 1)
+        self._energies = np.zeros(BLOCK)
+        self._samples = 0
+
+    def add(self, block: Floats) -> None:
+        """Take in up to `BLOCK` samples."""
+        self._samples += len(block)
+        bands, spectrum = packets(np.pad(block, (0, BLOCK - len(block))))
+        self._energies += spectrum * spectrum
+        self._vote(np.add.reduceat(np.abs(bands[:, : max(len(block) // 256, 1)]), _BANDS))
+
+    def features(self) -> Floats:
+        return np.concatenate([self._of_time(), self._of_frequency()], dtype=np.float32)
+
+    def _vote(self, envelopes: Floats) -> None:
+        """The three strongest periods of each octave's envelope go into the histogram."""
+        envelopes = gaussian_filter1d(envelopes - envelopes.mean(1, keepdims=True), 1)
+        likeness = fft.irfft(np.abs(fft.rfft(envelopes, 512)) ** 2)
+        likeness = likeness[:, _LAGS] / (likeness[:, :1] + _FLOOR)
+        before, at, after = likeness[:, :-2], likeness[:, 1:-1], likeness[:, 2:]
+        heights = np.where((at > before) & (at >= after), at, 0)
+        chosen = (heights > 0) & (heights >= np.sort(heights)[:, -3:-2])
+        before, at, after = before[chosen], at[chosen], after[chosen]
+        lags = _LAGS[chosen.nonzero()[1] + 1] + (after - before) / (2 * (2 * at - before - after))
+        tempos = np.rint(60 * _RATE / lags).astype(int).clip(_SLOWEST, _FASTEST)
+        np.add.at(self._beats, tempos, at)
+
+    def _of_time(self) -> NDArray[np.float64]:
+        histogram = gaussian_filter1d(self._beats, 1) * BLOCK / max(self._samples, 1)
+        peaks = _peaks(histogram)
+        table = np.zeros((_BEATS, 3))
+        for row, peak in zip(table, _strongest(histogram, peaks, _BEATS), strict=False):
+            low = np.flatnonzero(np.r_[True, histogram < histogram[peak] / 2, True])
+            side = np.searchsorted(low, peak + 1)
+            row[:] = histogram[peak], peak, low[side] - low[side - 1] - 1
+        whole = len(peaks), histogram.max(), histogram.mean(), self._samples / SAMPLE_RATE
+        return np.concatenate([table.ravel(), whole])
+
+    def _of_frequency(self) -> NDArray[np.float64]:
+        energies = self._energies * BLOCK / max(self._samples, 1) + _FLOOR
+        table = np.zeros((_OCTAVES, 2 * _NOTES + 1))
+        table[:, :-1:2] = _decibels(_FLOOR)
+        for row, (low, high) in zip(table, itertools.pairwise(_EDGES), strict=True):
+            octave = energies[low:high]
+            peaks = _peaks(octave, octave.mean())
+            strongest = _strongest(octave, peaks, _NOTES)
+            row[: 2 * len(strongest) : 2] = _decibels(octave[strongest])
+            row[1 : 2 * len(strongest) : 2] = (low + strongest + 0.5) * SAMPLE_RATE / 2 / BLOCK
+            row[-1] = len(peaks)
+        return np.concatenate([table.ravel(), _decibels(np.r_[energies.max(), energies.mean()])])
+
+
+def _peaks(values: NDArray[np.float64], least: float = 0) -> NDArray[np.intp]:
+    inner = values[1:-1]
+    return np.flatnonzero((inner > values[:-2]) & (inner >= values[2:]) & (inner > least)) + 1
+
+
+def _strongest(values: NDArray[np.float64], peaks: NDArray[np.intp], n: int) -> NDArray[np.intp]:
+    return peaks[np.argsort(-values[peaks])[:n]]
+
+
+def _decibels(energy: NDArray[np.float64] | float) -> NDArray[np.float64]:
+    return np.asarray(10 * np.log10(energy))
