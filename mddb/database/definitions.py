@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import os
+from collections.abc import Iterator
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from sqlalchemy import func, select, union_all
 
 from mddb.database.learning.catalogue import stored
@@ -76,7 +78,7 @@ def _declared(reader: Reader, statement: s.Definition, text: str, span: Span) ->
             return Vocabulary(relations={name.text: relation})
         case s.DefineConcept(name, saved):
             _refuse_parameters(text, span)
-            return Vocabulary(concepts={name.text: text[saved.span.start : span.end]})
+            return Vocabulary(concepts={name.text: _anchored(saved, text[: span.end])})
         case s.DefineTransformation(name):
             _refuse_parameters(text, span)
             return Vocabulary(transformations={name.text: text[span.start : span.end]})
@@ -95,6 +97,23 @@ def _declared(reader: Reader, statement: s.Definition, text: str, span: Span) ->
     if not distance:
         raise QueryError("near needs a distance above 0", span, "FROM DATA needs boxes that differ")
     return Vocabulary(near=distance)
+
+
+def _anchored(saved: s.Select, text: str) -> str:
+    """The text of a query, with the whole path of each example, so that it runs in any folder."""
+    for example in sorted(_example_files(saved), key=lambda each: -each.span.start):
+        if os.path.isfile(path := os.path.expanduser(str(example.value))):  # noqa: PTH111, PTH113
+            quoted = os.path.abspath(path).replace('"', '""')  # noqa: PTH100
+            text = f'{text[: example.span.start]}"{quoted}"{text[example.span.end :]}'
+    return text[saved.span.start :]
+
+
+def _example_files(part: object) -> Iterator[s.Literal]:
+    if isinstance(part, s.Example) and part.is_file:
+        yield part.value
+    elif isinstance(part, s.Syntax | tuple):
+        for each in astuple(part) if isinstance(part, s.Syntax) else part:
+            yield from _example_files(each)
 
 
 def _refuse_parameters(text: str, span: Span) -> None:
