@@ -79,8 +79,8 @@ class Binder:
             b.Operation("boolean", "AND", tuple(conditions)) if conditions else None,
             select.shrink,
             project,
-            limit=_count(select.limit),
-            offset=_count(select.offset) or 0,
+            limit=count_of(select.limit),
+            offset=count_of(select.offset) or 0,
         )
         if query.gives_units:
             output = replace(where, variables={}, columns=UNIT_COLUMNS, aliases={})
@@ -199,7 +199,7 @@ def _terms(expression: s.Expression | None, operator: str) -> Iterator[s.Express
         yield expression
 
 
-def _count(literal: s.Literal | None) -> int | None:
+def count_of(literal: s.Literal | None) -> int | None:
     if literal is None:
         return None
     number = number_of(literal, "a count of rows")

@@ -37,7 +37,10 @@ ROW_COLUMNS: Fields = PLACE_COLUMNS | {
     "likeness": "number",
 }
 UNIT_COLUMNS: Fields = _NAMES | _TIMES | {"page": "integer", "objects": "list"}
+BOX_FIELDS: Fields = dict.fromkeys(("box_x", "box_y", "box_width", "box_height"), "number")
+"""A box's centre and size."""
 NODE_FIELDS: Fields = _TIMES | {
+    **BOX_FIELDS,
     "id": "text",
     "type": "text",
     "name": "text",
@@ -116,6 +119,8 @@ class ExpressionBinder:
                 given = example.value
                 given = given if isinstance(given, Document) else text_of(example, "a uri")
                 return b.InDocuments("boolean", self.analyses.containing(given))
+            case s.Conforms(model):
+                return b.InDocuments("boolean", self.analyses.conforming(model))
             case s.Tree(formula):
                 return b.Tree("boolean", formula)
 

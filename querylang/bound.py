@@ -39,6 +39,9 @@ class Analyses(Protocol):
     def looks_like(self, example: str, is_file: bool, least: float) -> Moments:
         """Where the pictures are at least so like a text or a picture file."""
 
+    def conforming(self, model: syntax.Name) -> Sequence[int]:
+        """The ids of the documents that a stored grammar or set of rules finds no fault in."""
+
     def containing(self, example: str | Document) -> Sequence[int]:
         """The ids of the documents that contain all of another, given whole or by its uri."""
 

@@ -11,6 +11,7 @@ from mddb.errors import QueryError, Span
 from mddb.querylang import syntax as s
 from mddb.querylang.syntax import name_of
 from mddb.querylang.syntax_learning import LearningBuilder
+from mddb.querylang.syntax_mining import MiningBuilder
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600}
 _KEYWORDS = {"TRUE": True, "FALSE": False, "NULL": None}
@@ -37,7 +38,7 @@ def _negated(operation: s.Operation, negation: Token | None) -> s.Operation:
 
 
 @v_args(inline=True)
-class Builder(LearningBuilder):
+class Builder(LearningBuilder, MiningBuilder):
     """The parser has put each parameter's value on its token."""
 
     def several(self, *parts: Any) -> tuple[Any, ...]:
@@ -93,6 +94,9 @@ class Builder(LearningBuilder):
     def node_facets(self, *facets: s.Facet) -> s.Node:
         return s.Node(facets=facets)
 
+    def node_where(self, where: s.Expression) -> s.Node:
+        return s.Node(where=where)
+
     def node(self, opening: Token, term: Any, *parts: s.Node | s.Variable) -> s.Node:
         variables = [part for part in parts if isinstance(part, s.Variable)]
         if term is None and not variables:
@@ -106,6 +110,7 @@ class Builder(LearningBuilder):
             tuple(each for part in rest for each in part.names),
             tuple(each for part in rest for each in part.words),
             tuple(each for part in rest for each in part.facets),
+            rest[-1].where if rest else None,
         )
 
     def relation(self, stored: Token | None, term: Any) -> s.Relation:
@@ -172,7 +177,7 @@ class Builder(LearningBuilder):
         return s.Call(function, distinct is not None, rest[:-1], _span(function, rest[-1]))
 
     def exists(self, keyword: Token, pattern: s.Pattern, where: Any, closing: Token) -> s.Exists:
-        return s.Exists(pattern, where, _span(keyword, closing))
+        return s.Exists(pattern, _with_nodes(pattern, where), _span(keyword, closing))
 
     def example(self, is_file: Token | None, value: s.Literal) -> s.Example:
         return s.Example(value, is_file is not None)
@@ -182,6 +187,9 @@ class Builder(LearningBuilder):
 
     def contains(self, keyword: Token, example: s.Literal) -> s.Contains:
         return s.Contains(example, _span(keyword, example))
+
+    def conforms(self, keyword: Token, model: Any) -> s.Conforms:
+        return s.Conforms(name_of(model), _span(keyword, model))
 
     # Tree formulas
 
@@ -236,6 +244,7 @@ class Builder(LearningBuilder):
 
     def select(self, keyword: Token, modifiers: Any, pattern: Any, *clauses: Any) -> s.Select:
         within, where, shrink, project, returning, having, order, limit = clauses
+        where = _with_nodes(pattern, where) if isinstance(pattern, s.Pattern) else where
         flags = {each.type for each in modifiers}
         distinct, *items = returning or (None,)
         return s.Select(
@@ -309,7 +318,7 @@ class Builder(LearningBuilder):
         return s.InsertDocument(uri, assignments or ())
 
     def insert(self, pattern: s.Pattern, target: s.Target, assignments: Any) -> s.Insert:
-        return s.Insert(pattern, target, assignments or ())
+        return s.Insert(_unconditional(pattern), target, assignments or ())
 
     def update(self, target: s.Target, assignments: Any) -> s.Update:
         return s.Update(target, assignments)
@@ -327,7 +336,21 @@ class Builder(LearningBuilder):
         return s.DeleteObjects(parts[:-1], parts[-1])
 
     def delete_relations(self, pattern: s.Pattern, target: s.Target) -> s.DeleteRelations:
-        return s.DeleteRelations(pattern, target)
+        return s.DeleteRelations(_unconditional(pattern), target)
+
+
+def _with_nodes(pattern: s.Pattern, where: s.Expression | None) -> s.Expression | None:
+    """A condition together with those that stand in a pattern's nodes."""
+    parts = [each for each in (*(node.where for node in pattern.nodes), where) if each]
+    if parts[1:]:
+        return s.Operation("AND", tuple(parts), _span(parts[0], parts[-1]))
+    return parts[0] if parts else None
+
+
+def _unconditional(pattern: s.Pattern) -> s.Pattern:
+    if where := _with_nodes(pattern, None):
+        raise QueryError("a condition cannot stand here", where.span, "put it in the SELECT")
+    return pattern
 
 
 def _moved(edge: s.Edge, by: int) -> s.Edge:

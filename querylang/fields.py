@@ -29,6 +29,12 @@ _DOCUMENT = {
 _SCALARS = {"boolean": "BOOLEAN", "integer": "BIGINT", "number": "DOUBLE", "text": "VARCHAR"}
 _SIDES = ("x0", "y0", "x1", "y1")
 _NODE = ("key", "type", "label", "confidence", *_SIDES)
+_BOX = {
+    "box_x": "({0}.x0::DOUBLE + {0}.x1) / 2",
+    "box_y": "({0}.y0::DOUBLE + {0}.y1) / 2",
+    "box_width": "({0}.x1::DOUBLE - {0}.x0)",
+    "box_height": "({0}.y1::DOUBLE - {0}.y0)",
+}
 _DIGITS = 6
 
 
@@ -229,6 +235,8 @@ class Fields:
             first, spelling = min(codes), catalog.lattices.types.spelling
             names = [spelling(each[0]) for each in catalog.signatures[first : max(codes) + 1]]
             return f"{self.context.values(names, ['VARCHAR'])}[{row}.type - {first - 1}]"
+        if name in _BOX:
+            return f"round({_BOX[name].format(row)} / {schema.GRID}, {_DIGITS})"
         if name == "box":
             sides = (f"round({row}.{side} / {schema.GRID}, {_DIGITS})" for side in _SIDES)
             return f"CASE WHEN {row}.x0 IS NOT NULL THEN [{', '.join(sides)}] END"

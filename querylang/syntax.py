@@ -56,6 +56,8 @@ class Node(Syntax, frozen=True):
     names: tuple[Literal, ...] = ()
     words: tuple[Literal, ...] = ()
     facets: tuple[Facet, ...] = ()
+    where: Expression | None = None
+    """The builder adds it to the `WHERE` that follows the pattern."""
 
 
 class Relation(Syntax, frozen=True):
@@ -162,13 +164,28 @@ class Contains(Syntax, frozen=True):
     span: Span
 
 
+class Conforms(Syntax, frozen=True):
+    model: Name
+    span: Span
+
+
 class Tree(Syntax, frozen=True):
     formula: Formula
     span: Span
 
 
 Expression = (
-    Literal | Name | Variable | Attribute | Operation | Call | Exists | LooksLike | Contains | Tree
+    Literal
+    | Name
+    | Variable
+    | Attribute
+    | Operation
+    | Call
+    | Exists
+    | LooksLike
+    | Contains
+    | Conforms
+    | Tree
 )
 
 
@@ -303,6 +320,10 @@ class DeleteRelations(Syntax, frozen=True):
     target: Target
 
 
+class Mining(Syntax, frozen=True):
+    """A statement about rules or a grammar. `syntax_mining` has them."""
+
+
 class Learning(Syntax, frozen=True):
     """A statement about a trained model. `syntax_learning` has them."""
 
@@ -317,4 +338,4 @@ Definition = (
     | Drop
 )
 Edit = InsertDocument | Insert | Update | DeleteDocuments | DeleteObjects | DeleteRelations
-Statement = Select | Explain | Show | Transaction | Definition | Edit | Learning
+Statement = Select | Explain | Show | Transaction | Definition | Edit | Learning | Mining

@@ -58,6 +58,8 @@ class Store:
         self.in_transaction = False
         self.changes = 0
         """Rises whenever the contents may have changed, for those who cache something of them."""
+        self.interrupts = 0
+        """Rises with each `interrupt`, for work outside SQL to notice."""
         self._users = self._loads = 0
         self._is_broken = False
         self._writable = path is None
@@ -230,6 +232,7 @@ class Store:
 
     def interrupt(self) -> None:
         """Stop the running statement. Any thread may call this, without the lock."""
+        self.interrupts += 1
         with suppress(duckdb.Error):
             self.raw.interrupt()
 

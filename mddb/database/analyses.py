@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from mddb.model.document import Document
 from mddb.querylang.bound import Moments, Query
+from mddb.querylang.syntax import Name
 
 if TYPE_CHECKING:
     from mddb.database.likeness import Likeness, Rows
@@ -19,6 +20,11 @@ class Analyses:
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
+
+    def conforming(self, model: Name) -> Sequence[int]:
+        from mddb.database.mining.statements import conforming
+
+        return conforming(self._reader, model)
 
     def containing(self, example: str | Document) -> Sequence[int]:
         from mddb.database.examples import containing

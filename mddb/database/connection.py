@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from mddb.database.completion import Completion
     from mddb.database.ingestion import Progress, Report
     from mddb.database.learning.facade import Models
+    from mddb.database.mining.facade import Mining
     from mddb.querylang.plain import Translation
 
 PathLike = str | os.PathLike[str]
@@ -86,6 +87,13 @@ class Database:
         from mddb.database.learning.facade import Models
 
         return Models(self._reader, self.execute, self._turn)
+
+    @property
+    def mining(self) -> Mining:
+        """Spatial rules and grammars: `rules`, `infer`, `validate` and `draw`."""
+        from mddb.database.mining.facade import Mining
+
+        return Mining(self.execute)
 
     @property
     def in_transaction(self) -> bool:
@@ -143,6 +151,10 @@ class Database:
             return edit(self._reader, statement, text)
         if isinstance(statement, syntax.Learning):
             return self.models.learner.run(statement, text, span)
+        if isinstance(statement, syntax.Mining):
+            from mddb.database.mining.statements import run
+
+            return run(self._reader, statement, text, span)
         if isinstance(statement, syntax.Transaction):
             actions = {"BEGIN": self.begin, "COMMIT": self.commit, "ROLLBACK": self.rollback}
             actions[statement.action]()

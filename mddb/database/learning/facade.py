@@ -40,26 +40,25 @@ class Models:
         **options: Any,
     ) -> Result:
         """Learn a model, in place of any that has its name, and give cross-validated figures."""
-        values = {f"_option{at}": each for at, each in enumerate(options.values())}
-        pairs = [f"{_quoted(each)} = ${at}" for each, at in zip(options, values, strict=True)]
+        listed, values = option_list(options)
         return self._execute(
             f"TRAIN {_quoted(name)} USING {_quoted(method)}"
-            + (f" ({', '.join(pairs)})" if pairs else "")
-            + f" LABEL {label}{f' GROUP BY {group}' if group else ''} FROM {_within(examples)}",
+            + (listed and f" {listed}")
+            + f" LABEL {label}{f' GROUP BY {group}' if group else ''} FROM {bracketed(examples)}",
             {**(parameters or {}), **values},
         )
 
     def apply(self, name: str, to: str = EVERYTHING, parameters: Parameters = None) -> Result:
         """Store a model's conclusions, and give them."""
-        return self._execute(f"APPLY {_quoted(name)} TO {_within(to)}", parameters)
+        return self._execute(f"APPLY {_quoted(name)} TO {bracketed(to)}", parameters)
 
     def retract(self, name: str, among: str = EVERYTHING, parameters: Parameters = None) -> Result:
         """Take a model's conclusions back."""
-        return self._execute(f"RETRACT {_quoted(name)} FROM {_within(among)}", parameters)
+        return self._execute(f"RETRACT {_quoted(name)} FROM {bracketed(among)}", parameters)
 
     def attach(self, name: str, to: str = EVERYTHING) -> None:
         """Apply a model to files as they are ingested."""
-        self._execute(f"ATTACH {_quoted(name)} TO {_within(to)}", None)
+        self._execute(f"ATTACH {_quoted(name)} TO {bracketed(to)}", None)
 
     def detach(self, name: str) -> None:
         self._execute(f"DETACH {_quoted(name)}", None)
@@ -87,10 +86,17 @@ class Models:
             return model
 
 
+def option_list(options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The text of a statement's options, and the parameters that it has for their values."""
+    values = {f"_option{at}": each for at, each in enumerate(options.values())}
+    pairs = [f"{_quoted(each)} = ${at}" for each, at in zip(options, values, strict=True)]
+    return f"({', '.join(pairs)})" if pairs else "", values
+
+
 def _quoted(name: str) -> str:
     return f"`{name.replace('`', '``')}`"
 
 
-def _within(select: str) -> str:
+def bracketed(select: str) -> str:
     """A comment at its end must not swallow the bracket."""
     return f"({select.rstrip().removesuffix(';')}{chr(10) * ('--' in select)})"

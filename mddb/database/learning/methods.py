@@ -14,6 +14,7 @@ from mddb.querylang import syntax as s
 from mddb.querylang.binder import choice
 
 BUILT_IN: dict[str, str] = {
+    "fuzzy": "mddb.database.learning.fuzzy:FuzzyMethod",
     "music": "mddb.database.learning.music:MusicMethod",
     "words": "mddb.database.learning.words:WordsMethod",
     "concepts": "mddb.database.learning.concepts:ConceptsMethod",
@@ -41,8 +42,11 @@ class Methods:
 
 
 def options_of(method: Method[Any], given: Iterable[tuple[s.Name, s.Literal]]) -> dict[str, Any]:
+    return chosen_options({**method.options, **_COMMON}, given)
+
+
+def chosen_options(declared: Options, given: Iterable[tuple[s.Name, s.Literal]]) -> dict[str, Any]:
     """Every option's value. Each has the kind of its default."""
-    declared = {**method.options, **_COMMON}
     values = {name: each[0] if isinstance(each, tuple) else each for name, each in declared.items()}
     for written, literal in given:
         name = choice("option", written, {each: each for each in declared})

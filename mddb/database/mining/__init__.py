@@ -1,0 +1,1 @@
+"""`MINE`, `INFER`, `VALIDATE`, `DRAW` and `CONFORMS TO`: between the database and `mddb.mining`."""

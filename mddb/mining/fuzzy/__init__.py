@@ -1,0 +1,1 @@
+"""Dorado and Izquierdo's annotation by fuzzy rules that are mined from examples."""

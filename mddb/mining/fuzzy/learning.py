@@ -1,0 +1,108 @@
+"""The learning stage: sets by fuzzy c-means, then rules down to the neck."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mddb.errors import LimitError
+from mddb.mining.clusters import centres
+from mddb.mining.fuzzy.memory import Condition, FuzzyRule, Memory
+from mddb.mining.itemsets import as_bits, extensions, least_count
+
+MOST_CANDIDATES = 1_000_000
+_STEPS = 100
+
+
+class Step(NamedTuple):
+    """One lowering of the least support."""
+
+    support: float
+    generated: int
+    """The strong rules that it adds."""
+    usable: int
+    """Those of them that inference needs."""
+    is_neck: bool
+
+
+class _Strong(NamedTuple):
+    rule: FuzzyRule
+    count: int
+    covered: int
+
+
+def learn(
+    rows: NDArray[np.float64],
+    truth: NDArray[np.bool_],
+    *,
+    sets: int,
+    support: float,
+    confidence: float,
+    length: int,
+    neck: float,
+) -> tuple[Memory, list[Step]]:
+    """Learn from rows of variables, and for each row whether it has each concept.
+
+    The least support falls from 1 by 0.01 until it reaches `support` or the neck: the step at
+    which over `neck` rules are generated for each that covers a new example. There is no neck for
+    a concept that has no rule yet, as a rare one gets its first rules late.
+    """
+    peaks = [centres(column[~np.isnan(column)], sets).tolist() for column in rows.T]
+    memory = Memory(peaks, (), truth.shape[1])
+    items = [
+        ((variable, at), as_bits(degree > 0))
+        for variable, degrees in enumerate(memory.fuzzified(rows))
+        for at, degree in enumerate(degrees if len(degrees) > 1 else ())
+    ]
+    least = max(2, least_count(support, len(rows)))
+    strong = sorted(_strong(items, truth, least, confidence, length), key=_priority)
+    rules: list[FuzzyRule] = []
+    steps: list[Step] = []
+    covered = [0] * truth.shape[1]
+    for level, group in itertools.groupby(strong, lambda each: each.count * _STEPS // len(rows)):
+        found, usable, reached = list(group), [], list(covered)
+        for rule, _, examples in found:
+            if examples & ~reached[rule.concept]:
+                reached[rule.concept] |= examples
+                usable.append(rule)
+        is_neck = bool(usable) and len(found) > neck * len(usable)
+        steps.append(Step(level / _STEPS, len(found), len(usable), is_neck))
+        past = any(each.is_neck for each in steps)
+        for rule in usable:
+            if not (past and any(e.concept == rule.concept for e in rules)):
+                rules.append(rule)
+        covered = reached
+    return memory._replace(rules=rules), steps
+
+
+def _priority(strong: _Strong) -> tuple[int, float, int, Condition]:
+    rule = strong.rule
+    return -strong.count, -rule.confidence, len(rule.condition), rule.condition
+
+
+def _strong(
+    items: list[tuple[tuple[int, int], int]],
+    truth: NDArray[np.bool_],
+    least: int,
+    confidence: float,
+    length: int,
+) -> Iterator[_Strong]:
+    """A transaction has the sets that its example is in at all, and its concepts."""
+    holders, tried = dict(items), itertools.count()
+    for concept, column in enumerate(truth.T):
+        for condition, covered, count in extensions((), as_bits(column), items, least, length):
+            if next(tried) > MOST_CANDIDATES:
+                raise LimitError("there are too many rules to try; raise support or lower length")
+            if len(dict(condition)) < len(condition):
+                continue
+            holding = holders[condition[0]]
+            for item in condition[1:]:
+                holding &= holders[item]
+            if (found := count / holding.bit_count()) >= confidence - 1e-9:
+                yield _Strong(
+                    FuzzyRule(condition, concept, count / len(truth), found), count, covered
+                )
