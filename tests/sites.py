@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
+import mddb
 from mddb import samples
-from mddb.database.ingestion import ingest
 from mddb.ingest.objects import ObjectsStep
 from mddb.ingest.structure import StructureStep
 from mddb.model.document import Object, Unit
@@ -75,22 +75,29 @@ class NameIsSpoken:
         return replace(document, units=(*document.units, Unit("speech", "semantic", None, (said,))))
 
 
-class Library(dict):
-    path = None
+class Library:
+    """A database in memory whose models are stand-ins, so that pages cost next to nothing."""
 
     def __init__(self):
         self.detector = RedIsDog()
-
-    def origins(self):
-        return {uri: each.origin for uri, each in self.items()}
-
-    def put(self, documents):
-        self.update({each.uri: each for each in documents})
+        self.db = mddb.connect(":memory:")
+        self.db._steps = {"structure": StructureStep(), "objects": ObjectsStep(self.detector)}
 
     def ingest(self, *paths, also=(), **options):
-        available = [StructureStep(), ObjectsStep(self.detector), *also]
-        return ingest(self, paths, available=available, **options)
+        for step in also:
+            self.db.register_step(step)
+        return self.db.ingest(paths, **options)
+
+    def documents(self):
+        return {each.uri: each for each in self.db.documents()}
 
     def page(self, name="page.html"):
-        (found,) = [each for uri, each in self.items() if uri.endswith(f"/{name}")]
+        (found,) = [each for uri, each in self.documents().items() if uri.endswith(f"/{name}")]
         return found
+
+    def names(self, query, **parameters):
+        rows = self.db.execute(f"{query} RETURN doc.name", parameters).fetchall()
+        return sorted(name for (name,) in rows)
+
+    def holds(self, formula):
+        return self.names(f"SELECT * WITHIN DOCUMENT WHERE TREE({formula})")

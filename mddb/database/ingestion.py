@@ -25,7 +25,7 @@ from mddb.model.steps import Step
 
 __all__ = ["Library", "Note", "Problem", "Progress", "Report", "ingest"]
 
-_BATCH = 64
+_BATCH = 1000
 _BATCH_SECONDS = 2.0
 _TICK_SECONDS = 0.2
 
@@ -43,7 +43,10 @@ class Library(Protocol):
     def get(self, uri: str) -> Document | None:
         """A whole document, with its assets."""
 
-    def put(self, documents: Sequence[Document]) -> None:
+    def held(self, uris: Sequence[str]) -> dict[str, Document]:
+        """Those of some documents that it has, by uri."""
+
+    def put(self, documents: Sequence[Document], *, are_normal: bool) -> None:
         """Store all of the documents, or raise `DocumentError` and store none."""
 
 
@@ -169,7 +172,7 @@ class _Run:
                     now = time.monotonic()
                     if len(self._batch) >= _BATCH or now - stored >= _BATCH_SECONDS:
                         self._store()
-                        stored = now
+                        stored = time.monotonic()
                     if progress and now - shown >= _TICK_SECONDS:
                         progress(meter.progress())
                         shown = now
@@ -243,9 +246,9 @@ class _Run:
 
     def _store(self) -> None:
         """Annotations are read only now, as users may have added some during the analysis."""
-        documents = []
+        documents, held = [], self._library.held([each.uri for each in self._batch])
         for each in self._batch:
-            stored = self._library.get(each.uri)
+            stored = held.get(each.uri)
             documents.append(with_annotations(each, stored, self._plan.needs) if stored else each)
         self._batch = []
         self._put(documents)
@@ -253,7 +256,7 @@ class _Run:
     def _put(self, documents: list[Document]) -> None:
         try:
             if documents:
-                self._library.put(documents)
+                self._library.put(documents, are_normal=True)
             self.ingested += len(documents)
         except DocumentError as error:
             if len(documents) == 1:

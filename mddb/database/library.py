@@ -18,6 +18,8 @@ from mddb.storage.models import StoredModels
 from mddb.storage.store import Store
 from mddb.storage.writer import among
 
+_BATCH = 200
+
 
 class Library:
     """A store's documents, as values."""
@@ -37,9 +39,12 @@ class Library:
     def get(self, uri: str) -> Document | None:
         return next(self.store.documents([uri]), None)
 
-    def put(self, documents: Sequence[Document]) -> None:
+    def held(self, uris: Sequence[str]) -> dict[str, Document]:
+        return {each.uri: each for each in self.store.documents(uris)}
+
+    def put(self, documents: Sequence[Document], *, are_normal: bool = False) -> None:
         """Store all of some documents that were built in code, or none."""
-        documents = [normalised(each) for each in documents]
+        documents = documents if are_normal else [normalised(each) for each in documents]
         with self.store.atomic():
             self.write([self.checked(each) for each in documents])
 
@@ -100,5 +105,6 @@ class Library:
             old.forget()
         for name, model in models.items():
             self.models.put(name, model)
-        if moved:
-            self.write(self.graphs(self.with_types(moved), assets=True))
+        uris = self.with_types(moved) if moved else []
+        for at in range(0, len(uris), _BATCH):
+            self.write(list(self.graphs(uris[at : at + _BATCH], assets=True)))

@@ -6,6 +6,7 @@ avoids the depth at which libxml2 would silently cut off a page of unclosed tags
 
 from __future__ import annotations
 
+import threading
 from collections import defaultdict
 from functools import cache
 from html.entities import html5
@@ -22,6 +23,9 @@ MOST_ELEMENTS = 2_000_000
 MOST_DEPTH = 10_000
 _CHECKED = 1024
 """The limits are looked at once in so many elements, and at the end."""
+
+_TURN = threading.Lock()
+"""lxml lets go of the interpreter at every event, so two parsers would trade it at each tag."""
 
 _TEXT = "TextBlock"
 _FRAME = frozenset(("html", "head", "body"))
@@ -57,7 +61,8 @@ def parse_xml(data: bytes) -> Parsed:
 
 def _parsed(data: bytes, parser: Any) -> Parsed:
     try:
-        parsed: Parsed = etree.fromstring(data, parser)
+        with _TURN:
+            parsed: Parsed = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         raise MediaError(f"not well-formed: {error.msg}") from error
     return parsed

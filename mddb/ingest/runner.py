@@ -11,6 +11,7 @@ from mddb.ingest.annotations import findings, without_steps
 from mddb.ingest.source import FileSource
 from mddb.ingest.steps import STRUCTURE, Plan
 from mddb.model.document import Document, Origin
+from mddb.model.embedded import MARKUP
 from mddb.model.steps import Step
 from mddb.model.validation import normalised, validate
 
@@ -101,8 +102,9 @@ def _marked(after: Document, before: Document, name: str) -> Document:
     if not isinstance(after, Document):
         raise DocumentError(f"it returned {type(after).__name__}, not the document")
     makers = {unit.id: unit.step for unit in before.units}
-    # The structure step's tree can be large, and is checked when it is stored.
-    own = after.tree if name == STRUCTURE or after.tree is before.tree else ()
+    # A web page's tree is large, and is normal as it comes from the parser.
+    parsed = name == STRUCTURE and after.kind == MARKUP
+    own = after.tree if parsed or after.tree is before.tree else ()
     after = normalised(replace(after, tree=()) if own else after)
     after = replace(
         after,

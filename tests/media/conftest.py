@@ -23,7 +23,10 @@ class Shelf:
         self.reads += 1
         return self.documents.get(uri)
 
-    def put(self, documents):
+    def held(self, uris):
+        return {uri: self.documents[uri] for uri in uris if uri in self.documents}
+
+    def put(self, documents, are_normal=False):
         for each in documents:
             validate(msgspec.json.decode(msgspec.json.encode(each), type=Document))
         self.documents.update({each.uri: each for each in documents})

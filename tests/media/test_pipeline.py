@@ -210,7 +210,7 @@ def test_one_step_failing_costs_no_other(tmp_path, shelf):
 
 
 def test_a_document_that_the_library_refuses_fails_alone(tmp_path, shelf):
-    def put(documents, put=shelf.put):
+    def put(documents, are_normal, put=shelf.put):
         if any(each.uri.endswith("1.jpg") for each in documents):
             raise DocumentError("refused")
         put(documents)

@@ -135,7 +135,7 @@ def test_steps_can_run_later_and_are_pending_only_where_they_suit(tmp_path, libr
     library.ingest(tmp_path)
     at_once = Library()
     at_once.ingest(tmp_path)
-    assert library == at_once
+    assert library.documents() == at_once.documents()
 
 
 def test_a_film_keeps_its_shots_and_subtitles(tmp_path, library):
@@ -165,7 +165,7 @@ def test_an_annotation_stays_with_its_picture(tmp_path, library):
     files = {"a.png": patch("red"), "b.png": patch("blue")}
     library.ingest(write(tmp_path, files | {"page.html": '<img src="a.png"><img src="b.png">'}))
     page, mine = library.page(), Unit("mine", "semantic", "b.png#photo", (Object("x", "Tom"),))
-    library.put([replace(page, units=(*page.units, mine))])
+    library.db.add(replace(page, units=(*page.units, mine)))
     library.ingest(write(tmp_path, {"page.html": '<p>New<img src="a.png"><img src="b.png">'}))
     assert library.page().units[-1] == mine
 
@@ -174,6 +174,6 @@ def test_markup_is_known_by_name_or_content(tmp_path, library):
     files = {"A.HTM": "no tags", "saved": "<!-- x --><!DOCTYPE html><p>x", "notes.txt": "<b>x</b>"}
     files |= {"feed.rss": "<rss/>", "bad.xml": "<a><b></a>", "empty.html": "", "c.html": "<!---->"}
     report = library.ingest(write(tmp_path, files))
-    formats = {uri.rpartition("/")[2]: each.properties["format"] for uri, each in library.items()}
+    formats = dict(library.db.execute("SELECT * RETURN doc.name, doc.format").fetchall())
     assert formats == {"A.HTM": "html", "saved": "html", "feed.rss": "xml", "c.html": "html"}
     assert [each.cause[:15] for each in report.failures] == ["not well-formed", "empty file"]
