@@ -5,9 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO
@@ -15,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from mddb.database.library import Library
+from mddb.database.saving import saving
 from mddb.errors import DocumentError, MddbError
 from mddb.formats import jsonl
 from mddb.formats.registry import IMPORTERS, Exporter, Formats, Importer
@@ -26,8 +25,8 @@ if TYPE_CHECKING:
     from mddb.database.attaching import Attacher
 
 _UNKNOWN = (
-    f"it is in none of the formats jsonl, {', '.join(IMPORTERS)}. A CSV table needs a header "
-    'with a column "file"; media is added with ingest'
+    f"it is in none of the formats jsonl, {', '.join(IMPORTERS)}. jsonl has one whole object a "
+    'line, a CSV table needs a header with a column "file", and media is added with ingest'
 )
 
 
@@ -60,7 +59,7 @@ def import_files(library: Library, formats: Formats, paths: Iterable[Path]) -> I
         if not any(known):
             run.report.failures.append(f"{path}: it holds no file in a known format")
         elif not all(known):
-            run.report.notes.append(f"{path}: {known.count(False)} files are in no known format")
+            run.report.notes.append(f"{path}: files in no known format ({known.count(False)})")
     run.finish()
     return run.report
 
@@ -166,16 +165,14 @@ def export(
         raise MddbError(f'there is no document "{min(missing)}"')
     vocabulary = library.vocabulary()
     documents = store.documents(store.uris() if uris is None else uris)
-    if not isinstance(output, Path):
-        return exporter.write(output, vocabulary, documents)
-    if not os.path.isdir(output):  # noqa: PTH112
-        with replacing(library, output) as stream:
+    if not (isinstance(output, Path) and os.path.isdir(output)):  # noqa: PTH112
+        with saving(output, store.path) as stream:
             return exporter.write(stream, vocabulary, documents)
     count = 0
     for document in documents:
         if exporter.write(content := BytesIO(), vocabulary, [document]):
             ending = getattr(exporter, "suffix", f".{exporter.name}")
-            with replacing(library, free_path(output, Path(document.uri).stem, ending)) as stream:
+            with saving(free_path(output, Path(document.uri).stem, ending), store.path) as stream:
                 stream.write(content.getvalue())
             count += 1
     return count
@@ -186,25 +183,6 @@ def free_path(folder: Path, stem: str, ending: str) -> Path:
     stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", stem).lstrip(".")[:60] or "document"
     names = (f"{stem}-{n}{ending}" if n > 1 else stem + ending for n in itertools.count(1))
     return next(folder / name for name in names if not os.path.lexists(folder / name))
-
-
-@contextmanager
-def replacing(library: Library, output: Path) -> Iterator[BinaryIO]:
-    """A stream whose content replaces a file only once it is whole."""
-    try:
-        if _is_database(library, output):
-            raise MddbError(f"{output} is the database itself")
-        if output.exists() and not output.is_file():
-            with output.open("wb") as stream:
-                yield stream
-            return
-        target = Path(os.path.realpath(output))
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-            with (draft := Path(scratch, "draft")).open("wb") as stream:
-                yield stream
-            draft.replace(target)
-    except OSError as error:
-        raise MddbError(f"cannot write {output}: {error.strerror}") from error
 
 
 def _is_database(library: Library, path: Path) -> bool:

@@ -20,7 +20,7 @@ name = "jsonl"
 suffix = ".jsonl"
 
 _FIELDS = "|".join((*Document.__struct_fields__, *Vocabulary.__struct_fields__))
-_LINE = re.compile(rf'^\{{\s*"(?:{_FIELDS})"\s*:', re.MULTILINE)
+_LINE = re.compile(rf'^\{{ *"(?:{_FIELDS})" *:', re.MULTILINE)
 _DOCUMENT = msgspec.json.Decoder(Document)
 _VOCABULARY = msgspec.json.Decoder(Vocabulary)
 

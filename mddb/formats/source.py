@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import io
 import json
+import os
 import zlib
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 MOST_BYTES = 2**30
 """Of a file that is read whole, after unpacking. `jsonl` is streamed, and has no limit."""
+_MEDIA = ("image", "video", "audio", "paged")
 _HEAD = 2**16
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNREADABLE = (OSError, EOFError, zlib.error)
@@ -108,6 +110,14 @@ class ImportFile:
         return found
 
     @cached_property
+    def first_record(self) -> dict[str, Any]:
+        """The first object of its JSON array, to recognise it by."""
+        first = (
+            msgspec.json.decode(self.json[0]) if self.json and isinstance(self.json, list) else {}
+        )
+        return first if isinstance(first, dict) else {}
+
+    @cached_property
     def xml(self) -> Xml | None:
         """Its XML, or `None` where it is something else."""
         if not self.head.startswith("<"):
@@ -115,6 +125,24 @@ class ImportFile:
         from mddb.formats.xml import Xml
 
         return Xml(self.data)
+
+    def subject(self) -> str:
+        """What a file that names no media is about: media with its own stem, or else itself."""
+        found = self.known(self.stem, "document").get("kind")
+        return self.stem if found in _MEDIA else self.uri
+
+    @property
+    def uri(self) -> str:
+        return os.fsencode(os.path.realpath(self.path)).decode(errors="replace")
+
+    def frame_rate(self, video: str) -> float:
+        """That of the video with a name. It is never guessed, as every time depends on it."""
+        if isinstance(fps := self.known(video, "video").get("fps"), int | float) and fps > 0:
+            return fps
+        raise DocumentError(
+            f"it counts frames, and the frame rate of {video} is not known; ingest the video "
+            'first, or import a table with the columns "file" and "fps"'
+        )
 
     def note(self, message: str) -> None:
         """Tell the user of something that was assumed or changed."""

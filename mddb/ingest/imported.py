@@ -12,6 +12,7 @@ from mddb.ingest.counterparts import free_id, pinned, same_place
 from mddb.ingest.twins import joined, unjoined
 from mddb.model.builtin import SPEECH
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
+from mddb.model.lattice import reach
 
 MEASURED = ("width", "height", "duration", "fps", "pages", "format")
 """Properties that the file itself knows better than anything that describes it."""
@@ -20,7 +21,8 @@ MEASURED = ("width", "height", "duration", "fps", "pages", "format")
 def without_imports(document: Document, replaced: Callable[[str], bool]) -> Document:
     """The document without what some files brought, and the segments that only that used."""
     units = [unit for unit in document.units if not (unit.imported and replaced(unit.imported))]
-    used = {each.segment for each in (*units, *document.assets, *document.tree)}
+    used = {each.segment for each in units} | {each.segment for each in document.assets}
+    used |= {each.segment for each in document.tree}
     emptied = {unit.segment for unit in document.units} - used
     return replace(
         document,
@@ -117,7 +119,7 @@ def _placed(document: Document) -> Document:
     made = {unit.segment for unit in document.units if unit.step}
     segments = [each for each in document.segments if each.id in made]
     shots = sorted((s for s in segments if s.start is not None and s.end), key=lambda s: s.end or 0)
-    mapped = {end.unit for each in document.mappings for end in (each.source, each.target)}
+    ends, tied = [each.end or 0.0 for each in shots], _tied(document)
     taken, units = {unit.id for unit in document.units}, []
     for unit in document.units:
         if not unit.imported or unit.segment or document.kind not in ("image", "video", "audio"):
@@ -126,11 +128,10 @@ def _placed(document: Document) -> Document:
             units.append(unit)  # The graph puts speech in every shot that it overlaps.
         elif len(segments) == 1:
             units.append(replace(unit, segment=segments[0].id))
-        elif unit.relations or unit.id in mapped:
-            units.append(unit)
+        elif unit.id in tied:
+            units.append(replace(unit, segment=_common_shot(tied[unit.id], shots, ends)))
         else:
             pieces: dict[str | None, list[Object]] = defaultdict(list)
-            ends = [each.end or 0.0 for each in shots]
             for each in unit.objects:
                 for segment, piece in list(_pieces(each, shots, ends)) or [(None, each)]:
                     pieces[segment].append(piece)
@@ -138,6 +139,29 @@ def _placed(document: Document) -> Document:
                 taken.add(name := free_id(f"{segment}/{unit.id}", taken) if segment else unit.id)
                 units.append(replace(unit, id=name, segment=segment, objects=tuple(objects)))
     return replace(document, units=tuple(units))
+
+
+def _tied(document: Document) -> dict[str, list[Object]]:
+    """For each unit that cannot be cut up, its objects and those that must stay with them."""
+    units = {unit.id: unit for unit in document.units if unit.imported and not unit.segment}
+    links: dict[str, set[str]] = {name: set() for name, unit in units.items() if unit.relations}
+    for each in document.mappings:
+        for this, other in (each.source, each.target), (each.target, each.source):
+            if this.unit in units:
+                links.setdefault(this.unit, set()).update({other.unit} & units.keys())
+    return {name: [o for u in reach(name, links) for o in units[u].objects] for name in links}
+
+
+def _common_shot(
+    objects: Sequence[Object], shots: Sequence[Segment], ends: Sequence[float]
+) -> str | None:
+    """The shot that shows some of each object, and most of all of them."""
+    times: dict[str | None, list[float]] = defaultdict(list)
+    for each in objects:
+        for shot, piece in _pieces(each, shots, ends):
+            times[shot].append((piece.end or 0) - (piece.start or 0))
+    common = (shot for shot, shown in times.items() if len(shown) == len(objects))
+    return max(common, key=lambda shot: sum(times[shot]), default=None)
 
 
 def _pieces(

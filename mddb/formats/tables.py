@@ -1,0 +1,234 @@
+"""CSV tables: properties of files, or labels with a box or a time."""
+
+from __future__ import annotations
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from mddb.errors import DocumentError
+from mddb.formats.labels import Labels, around, given, number, scalar
+from mddb.formats.source import ImportFile
+from mddb.model.document import Box, Document
+from mddb.model.vocabulary import key
+
+name = "csv"
+
+_ROLES = {
+    "file": "file filename filepath path uri image imagename imagepath video audio media",
+    "type": "type label class category classname",
+    "start": "start starts starttime startseconds startsec begin onset",
+    "end": "end ends endtime endseconds endsec stop offset",
+    "x0": "x0 xmin",
+    "y0": "y0 ymin",
+    "x1": "x1 xmax",
+    "y1": "y1 ymax",
+    "x": "x left",
+    "y": "y top",
+    "w": "w width",
+    "h": "h height",
+    "text": "text transcript",
+    "speaker": "speaker",
+    "confidence": "confidence score",
+}
+_FILE_NAME = re.compile(r"[^\n]*[^\s.]\.(?!com$|org$|net$)[A-Za-z][A-Za-z0-9]{1,3}")
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
+_FIRST_ROWS = 30
+_SHADOWED = ("name", "kind", "uri", "folder")
+_SPACES = "[ '’\u00a0\u202f]"
+
+
+class _Header(NamedTuple):
+    delimiter: str
+    row: int
+    """How many rows lie above it, such as a title."""
+    file: int
+
+
+def accepts(file: ImportFile) -> bool:
+    return "\0" not in file.head and file.head[0] not in "{<" and bool(_header(file.head))
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold something, after their line numbers."""
+    stream = io.StringIO(text.rstrip("\x1a"), newline="")
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for row in reader:
+            if any(cells := [each.strip() for each in row]) and not row[0].startswith("# "):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise DocumentError(f"line {reader.line_num}: {error}; check its quotes") from error
+
+
+def _header(text: str) -> _Header | None:
+    """The first row that names a column of files, or else the row above a column of file names."""
+    found = []
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text[:65536], newline=""), delimiter=delimiter)
+        full = (row for row in reader if "".join(row).strip() and not row[0].startswith("# "))
+        rows = [[cell.strip(' "') for cell in row] for row in itertools.islice(full, _FIRST_ROWS)]
+        for at, (row, below) in enumerate(itertools.pairwise([*rows, []])):
+            if (cells := sum(map(bool, row))) > 1 and not any(map(_FILE_NAME.fullmatch, row)):
+                named = _column(row, "file")
+                files = (c for c, x in enumerate(below[: len(row)]) if _FILE_NAME.fullmatch(x))
+                column = next(files, None) if named is None else named
+                if column is not None and row[column]:
+                    found.append(((named is None, at, -cells), _Header(delimiter, at, column)))
+    return min(found)[1] if found else None
+
+
+def _column(names: list[str], role: str) -> int | None:
+    keys = [key(re.sub(r"[()\[\]]", "", each)) for each in names]
+    return next((keys.index(each) for each in _ROLES[role].split() if each in keys), None)
+
+
+def read(file: ImportFile) -> Iterator[Document]:
+    if (header := _header(file.text)) is None:
+        raise DocumentError('it has no header with a column "file"')
+    yield from _Table(file, header).documents()
+
+
+class _Table:
+    def __init__(self, file: ImportFile, header: _Header) -> None:
+        self._file = file
+        (_, names), *rows = itertools.islice(_rows(file.text, header.delimiter), header.row, None)
+        file.omit("rows above the header", header.row)
+        self._names = ["_".join(each.casefold().split()) for each in names]
+        if twice := [n for at, n in enumerate(self._names) if n and n in self._names[:at]]:
+            raise DocumentError(f'it has two columns "{twice[0]}"; rename one')
+        self._rows = []
+        for line, row in rows:
+            with file.record(f"line {line}"):
+                if any(row[len(names) :]):
+                    raise DocumentError(
+                        f"it has more cells than the header; quote those that hold "
+                        f"{header.delimiter!r}"
+                    )
+                if row != names:
+                    self._rows.append((line, row + [""] * (len(names) - len(row))))
+        roles = {role: _column(names, role) for role in _ROLES} | {"file": header.file}
+        self._roles = {role: at for role, at in roles.items() if at is not None}
+        self._values = [
+            _typed(name, [row[at] for _, row in self._rows], header.delimiter)
+            for at, name in enumerate(self._names)
+        ]
+        sides = (each for each in (("x0", "y0", "x1", "y1"), (*"xywh",)) if self._has(*each))
+        self._sides = next(sides, ())
+        self._fractions = all(
+            not isinstance(value, int | float) or value <= 1.0
+            for side in self._sides
+            for value in self._values[self._roles[side]]
+        )
+
+    def _has(self, *roles: str) -> bool:
+        return all(role in self._roles for role in roles)
+
+    def documents(self) -> Iterator[Document]:
+        timed = self._has("start") and (self._has("end") or self._has("type"))
+        named = [row[self._roles["file"]] for _, row in self._rows]
+        kinds = [row[self._roles["type"]] for _, row in self._rows] if self._has("type") else named
+        several = len({*zip(named, kinds, strict=True)}) > len({*named})
+        if several and not (timed or self._sides):
+            self._file.note("some files have several labels, so labels were imported as objects")
+        files: dict[str, Labels] = {}
+        for at, ((line, row), name) in enumerate(zip(self._rows, named, strict=True)):
+            with self._file.record(f"line {line}"):
+                labels = files.get(name) or Labels(name, "document")
+                cells = {c: values[at] for c, values in enumerate(self._values) if row[c]}
+                del cells[self._roles["file"]]
+                for column in [each for each in cells if not self._names[each]]:
+                    self._file.omit("cells under no heading", cells.pop(column) is not None)
+                if timed or self._sides or several:
+                    self._label(labels, row, cells)
+                else:
+                    self._describe(labels, cells)
+                files[name] = labels
+        return (each.document() for each in files.values())
+
+    def _describe(self, labels: Labels, cells: dict[int, Any]) -> None:
+        found = given({self._names[column]: value for column, value in cells.items()})
+        for name in _SHADOWED:
+            if name in found:
+                found[f"given_{name}"] = found.pop(name)
+                self._file.note(f'doc.{name} is taken, so the column "{name}" is doc.given_{name}')
+        for name, value in found.items():
+            if labels.properties.get(name, value) != value:
+                raise DocumentError(f'an earlier row gives {labels.uri} another "{name}"')
+        labels.properties |= found
+
+    def _label(self, labels: Labels, row: list[str], cells: dict[int, Any]) -> None:
+        def take(role: str) -> Any:
+            return cells.pop(self._roles.get(role, -1), None)
+
+        def word(role: str) -> str | None:
+            return None if take(role) is None else row[self._roles[role]]
+
+        kind, text, start, end = word("type"), word("text"), take("start"), take("end")
+        end = start if end is None else end
+        sides = [take(side) for side in self._sides]
+        fields: dict[str, Any] = {"text": text, "start": _seconds(start), "end": _seconds(end)}
+        if any(each is not None for each in sides):
+            if "w" not in self._sides:
+                labels.sized(take("w"), take("h"), {})
+            fields["box"] = self._box(labels, [number(each) for each in sides])
+        confidence = cells.get(self._roles.get("confidence", -1))
+        if isinstance(confidence, int | float) and 0 <= confidence <= 1:
+            fields["confidence"] = take("confidence")
+        spoken = start is not None and key(kind or "speech") == "speech"
+        speaker = word("speaker") if spoken else None
+        fields["properties"] = {self._names[column]: each for column, each in cells.items()}
+        if spoken and (kind or text or speaker):
+            labels.say(speaker, **fields)
+        elif kind or "box" in fields or start is not None:
+            labels.add(kind or ("Region" if "box" in fields else "Annotation"), **fields)
+        else:
+            self._file.omit("rows without a label, a box or a time")
+
+    def _box(self, labels: Labels, sides: list[float]) -> Box:
+        x0, y0, x1, y1 = sides
+        xs, ys = ((x0, x0 + x1), (y0, y0 + y1)) if "w" in self._sides else ((x0, x1), (y0, y1))
+        if self._fractions:
+            return around(xs, ys, 1, 1)
+        if "width" not in labels.properties:
+            labels.sized(0, 0, self._file.known(labels.uri, "image"))
+        return labels.box(xs, ys)
+
+
+def _typed(name: str, cells: list[str], delimiter: str) -> list[Any]:
+    """A column as numbers or truth values if all of it is, however its locale spells them."""
+    readings = []
+    for point, group in (".", ","), (",", "."):
+        form = re.compile(
+            rf"[-+−]?(?:[1-9]\d{{0,2}}(?:(?:[{group}]|{_SPACES})\d{{3}})+|\d+)?"
+            rf"(?:[{point}]\d+)?(?:[eE][-+]\d+)?"
+        )
+        if all(form.fullmatch(each) for each in cells):
+            table = str.maketrans({point: ".", group: None, "−": "-"})
+            plain = (re.sub(_SPACES, "", each.translate(table)).lstrip("+") for each in cells)
+            values = [scalar(re.sub(r"^(-?)\.", r"\g<1>0.", each)) for each in plain]
+            if not any(isinstance(each, str) for each in values):
+                readings.append(values)
+    if len(readings) == 2 and readings[0] != readings[1] and delimiter != ",":
+        # Where commas part the cells, the point is the decimal sign. Elsewhere either may be.
+        cell = next(c for c, a, b in zip(cells, *readings, strict=True) if a != b)
+        raise DocumentError(
+            f'"{cell}" in the column "{name}" may be a decimal or thousands; save the table with '
+            "commas between the cells and points for decimals"
+        )
+    if readings:
+        return readings[0]
+    truths = [scalar(each) for each in cells]
+    if all(isinstance(each, bool | None) for each in truths):
+        return truths
+    return [each.replace("\r\n", "\n") for each in cells]
+
+
+def _seconds(value: Any) -> float | None:
+    if isinstance(value, str) and (match := _CLOCK.fullmatch(value)):
+        hours, minutes, seconds = (float(each.replace(",", ".")) for each in match.groups("0"))
+        return hours * 3600 + minutes * 60 + seconds
+    return None if value is None else number(value)
