@@ -33,6 +33,7 @@ from mddb.model.method import Conclusion, Item, Method
 from mddb.model.steps import Detection, Detector, Source, Step
 from mddb.model.transformation import Transformation
 from mddb.querylang.following import keywords
+from mddb.querylang.parser import name_text, string_text
 from mddb.querylang.parser import split as split_statements
 
 __all__ = [
@@ -74,7 +75,9 @@ __all__ = [
     "Unit",
     "connect",
     "keywords",
+    "name_text",
     "shown",
     "split_statements",
+    "string_text",
     "timecode",
 ]
