@@ -227,7 +227,7 @@ class Database:
             guide.segment(segment)
         if layers:
             return graphs.layered_graph(guide.document, segment)
-        return graphs.conceptual_graph(guide.document, guide.speech, segment)
+        return graphs.conceptual_graph(guide.graph, segment)
 
     def documents(self) -> Iterator[Document]:
         """Every document, read a few at a time."""

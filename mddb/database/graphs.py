@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
 from typing import Any
 
 import networkx as nx
 from msgspec.structs import asdict
 
 from mddb.model.document import Document, Object
-from mddb.model.graph import WHOLE, Graph, graph_of
+from mddb.model.graph import WHOLE, Graph
 
 
-def conceptual_graph(
-    document: Document, speech: Container[str], segment: str | None
-) -> nx.MultiDiGraph:
+def conceptual_graph(graph: Graph, segment: str | None) -> nx.MultiDiGraph:
     """The nodes that queries see, each by its unit's id and its own, and their stored relations."""
-    graph = graph_of(document, speech)
+    document = graph.document
     found = nx.MultiDiGraph(uri=document.uri, kind=document.kind, segment=segment)
 
     def add(number: int, each: Object, types: tuple[str, ...], home: int) -> None:

@@ -95,11 +95,15 @@ class Guide:
     """A document by its segments. It joins objects only in those that are asked for."""
 
     def __init__(self, document: Document, speech: Container[str]) -> None:
-        self.document, self.speech = document, speech
+        self.document, self._speech = document, speech
         self._segments = {each.id: each for each in document.segments}
         self._units: dict[str, list[Unit]] = defaultdict(list)
         for unit in document.units:
             self._units[unit.segment or ""].append(unit)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return graph_of(self.document, self._speech)
 
     def segment(self, name: str) -> Segment:
         if name not in self._segments:
@@ -213,7 +217,7 @@ class Guide:
             units=tuple(units),
             mappings=tuple(mappings),
         )
-        return graph_of(part, self.speech)
+        return graph_of(part, self._speech)
 
     @cached_property
     def _mappings(self) -> dict[str, list[UnitMapping]]:
