@@ -1,0 +1,88 @@
+"""The routes, and who may ask for them."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+import mddb
+from mddb.shell.web import api, corrections, media
+from mddb.shell.web.exchange import as_json
+
+ROUTES = [
+    Route("/api/overview", api.overview),
+    Route("/api/search", api.search),
+    Route("/api/count", api.count),
+    Route("/api/rows", api.rows),
+    Route("/api/similar", api.similar),
+    Route("/api/document", api.document),
+    Route("/api/segment", api.segment),
+    Route("/api/object", corrections.correct, methods=["POST"]),
+    Route("/api/thumbnail", media.thumbnail),
+    Route("/api/picture", media.picture),
+    Route("/api/media", media.original),
+    Route("/api/clip", media.clip),
+]
+
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+def application(db: mddb.Database) -> Starlette:
+    page = Mount(
+        "/", StaticFiles(directory=Path(__file__).resolve().with_name("static"), html=True)
+    )
+    app = Starlette(
+        routes=[*ROUTES, page],
+        middleware=[Middleware(_Guard)],
+        exception_handlers={mddb.MddbError: _refused, HTTPException: _refused},
+    )
+    app.state.db = db
+    return app
+
+
+def _refused(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return as_json({"error": error.detail}, error.status_code)
+    statuses = {mddb.DocumentError: 404, mddb.MediaError: 404, mddb.StorageError: 503}
+    return as_json({"error": str(error)}, statuses.get(type(error), 400))
+
+
+class _Guard:
+    """Keeps other sites out: by their own name resolved to this computer, or through a browser."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        headers = Headers(scope=scope)
+        host = headers.get("host", "")
+        is_own = headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+        is_welcome = (
+            _LOOPBACK.fullmatch(host)
+            and headers.get("origin", f"http://{host}") == f"http://{host}"
+            and (is_own or scope["path"] == "/")  # A link may lead to the page.
+        )
+        app = self._app if is_welcome else as_json({"error": "only its own page may ask this"}, 403)
+        await app(scope, receive, send_guarded)
