@@ -2,6 +2,7 @@
 
 from mddb.database.connection import Database, connect
 from mddb.database.cursor import Cursor
+from mddb.database.cutting import MomentsReport
 from mddb.database.display import shown, timecode
 from mddb.database.exchange import ImportReport
 from mddb.database.moments import Mark, Moment
@@ -62,6 +63,7 @@ __all__ = [
     "Model",
     "ModelError",
     "Moment",
+    "MomentsReport",
     "Object",
     "QueryError",
     "Relation",

@@ -80,7 +80,12 @@ DB = argument("db", metavar="DB", help="the database file")
 STEPS: dict[str, Any] = {"type": _names, "action": "extend", "metavar": "A,B"}
 OUTPUT = argument("-o", "--output", metavar="PATH", help="write to this file, not to stdout")
 ANSWERS = (
-    argument("--format", choices=FORMATS, default="table", help="default: table"),
+    argument(
+        "--format",
+        choices=(*FORMATS, *mddb.Result.MOMENT_FORMATS),
+        default="table",
+        help="default: table, or as the suffix of --output implies",
+    ),
     argument("--timeout", type=_seconds, metavar="SECONDS", help="of each query; 0 for none"),
 )
 PARAMETERS = argument(
@@ -179,12 +184,19 @@ def _import(args: Arguments) -> bool:
 
 
 @command(
-    "export", DB, argument("--to", metavar="FORMAT", required=True, help="such as jsonl"), OUTPUT
+    "export",
+    DB,
+    argument(
+        "--to", metavar="FORMAT", required=True, help="jsonl, mpeg7, cgif, coco, graphml, webvtt..."
+    ),
+    argument("-o", "--output", metavar="PATH", help="a file, or a folder for a file per document"),
+    argument("--only", metavar="URI", action="append", help="this document; may be repeated"),
 )
 def _export(args: Arguments) -> bool:
     """write the documents in an exchange format"""
     with mddb.connect(args.db, create=False) as db:
-        count = db.export(sys.stdout.buffer if args.output in (None, "-") else args.output, args.to)
+        output = sys.stdout.buffer if args.output in (None, "-") else args.output
+        count = db.export(output, args.to, uris=args.only)
     say(f"{counted(count, 'document')} exported")
     return True
 

@@ -16,8 +16,8 @@ from dataclasses import dataclass
 import mddb
 from mddb.shell import progress
 from mddb.shell.examples import EXAMPLES
-from mddb.shell.session import FORMATS, Session, parameter, read_script
-from mddb.shell.terminal import counted, has_color, say, styled
+from mddb.shell.session import FORMATS, Session, parameter, read_script, save
+from mddb.shell.terminal import has_color, say, styled
 
 Action = Callable[[Session, str], None]
 """Takes the rest of the line. Its docstring is the command's help."""
@@ -167,11 +167,14 @@ def _open(session: Session, rest: str) -> None:
     browse(address)
 
 
-@_dot("save", "FILE")
+@_dot("save", "[clips | crops] PATH")
 def _save(session: Session, rest: str) -> None:
-    """write the last result in the format of the file's suffix"""
-    _last(session).save(path := _path(rest))
-    say(f"{counted(_last(session).rowcount, 'row')} written to {path}")
+    """write the last result as a suffix implies (.csv, .png, .edl...), or its media to a folder"""
+    format, _, folder = rest.partition(" ")
+    if format in ("clips", "crops") and folder.strip():
+        save(_last(session), _path(folder.strip()), format)
+    else:
+        save(_last(session), _path(rest))
 
 
 @_dot("mode", "FORMAT", tuple(each for each in FORMATS if each != "parquet"))

@@ -58,8 +58,9 @@ class Session:
         if self.output:
             if result.columns:
                 output, self.output = self.output, None
-                result.save(output, self.format if self.format in result.FORMATS else None)
-                say(f"{counted(result.rowcount, 'row')} written to {output}")
+                save(result, output, self.format)
+        elif self.format in result.MOMENT_FORMATS:
+            raise mddb.MddbError(f"name the file or folder for the {self.format} with --output")
         elif self.format in result.FORMATS:
             if self.format == "parquet" and sys.stdout.isatty():
                 raise mddb.MddbError("Parquet is not for reading on a terminal; name a file for it")
@@ -94,6 +95,22 @@ class Session:
     def close(self) -> None:
         if self.page:
             self.page.stop()
+
+
+def save(result: mddb.Result, output: str, format: str = "table") -> None:
+    """Write a result's rows or its moments, in a format or else as the suffix implies."""
+    if format not in (*result.FORMATS, *result.MOMENT_FORMATS):
+        format = result.MOMENT_SUFFIXES.get(Path(output).suffix.lower(), "")
+    if format not in result.MOMENT_FORMATS:
+        result.save(output, format or None)
+        say(f"{counted(result.rowcount, 'row')} written to {output}")
+        return
+    report = result.export(output, format)
+    for each in report.notes:
+        note(each)
+    say(f"{counted(report.rows, 'row')} written to {output}" if report.files else "nothing written")
+    if not report.ok:
+        raise mddb.MddbError("\n".join(report.failures))
 
 
 def read_script(path: str) -> str:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from mddb.database.library import Library
-from mddb.database.saving import saving
+from mddb.database.saving import free_path, saving
 from mddb.errors import DocumentError, MddbError
 from mddb.formats import jsonl
 from mddb.formats.registry import IMPORTERS, Exporter, Formats, Importer
@@ -161,8 +159,11 @@ def export(
 ) -> int:
     """Write some documents or all, and say how many. A folder gets a file for each."""
     store = library.store
-    if uris is not None and (missing := set(uris).difference(store.uris())):
-        raise MddbError(f'there is no document "{min(missing)}"')
+    if uris is not None:
+        stored = set(store.uris())
+        uris = [each if each in stored else os.path.realpath(each) for each in uris]
+        if missing := set(uris) - stored:
+            raise MddbError(f'there is no document "{min(missing)}"')
     vocabulary = library.vocabulary()
     documents = store.documents(store.uris() if uris is None else uris)
     if not (isinstance(output, Path) and os.path.isdir(output)):  # noqa: PTH112
@@ -172,17 +173,12 @@ def export(
     for document in documents:
         if exporter.write(content := BytesIO(), vocabulary, [document]):
             ending = getattr(exporter, "suffix", f".{exporter.name}")
-            with saving(free_path(output, Path(document.uri).stem, ending), store.path) as stream:
+            with saving(
+                free_path(output, Path(document.uri).stem[:50] + ending), store.path
+            ) as stream:
                 stream.write(content.getvalue())
             count += 1
     return count
-
-
-def free_path(folder: Path, stem: str, ending: str) -> Path:
-    """A name in a folder that no file has, made from any text."""
-    stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", stem).lstrip(".")[:60] or "document"
-    names = (f"{stem}-{n}{ending}" if n > 1 else stem + ending for n in itertools.count(1))
-    return next(folder / name for name in names if not os.path.lexists(folder / name))
 
 
 def _is_database(library: Library, path: Path) -> bool:

@@ -10,7 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Self
 
-from mddb.database import tabular
+from mddb.database import cutting, tabular
 from mddb.database.saving import saving
 from mddb.errors import MddbError
 
@@ -89,6 +89,8 @@ class Result:
     """All the rows of a statement. Fetching goes through them once, as with a DB-API cursor."""
 
     FORMATS = ("csv", "json", "jsonl", "parquet")
+    MOMENT_FORMATS = cutting.FORMATS
+    MOMENT_SUFFIXES = cutting.SUFFIXES
     arraysize = 1
     viewer: Viewer | None = None
     """Set by the database that gave the rows."""
@@ -180,6 +182,21 @@ class Result:
             raise MddbError(f"name the format of the rows: {', '.join(self.FORMATS)}")
         with saving(output, self.viewer.library.path if self.viewer else None) as stream:
             tabular.WRITERS[format](stream, self.columns, self._rows)
+
+    def export(
+        self, output: str | os.PathLike[str], to: str | None = None
+    ) -> cutting.MomentsReport:
+        """Write the matched moments: `clips` or `crops` to a folder, or a `sheet`, `edl` or `xml`.
+
+        The suffix of a file implies its format.
+        """
+        path = Path(output).expanduser()
+        to = to or self.MOMENT_SUFFIXES.get(path.suffix.lower())
+        if to not in self.MOMENT_FORMATS:
+            raise MddbError(f"name the format of the moments: {', '.join(self.MOMENT_FORMATS)}")
+        moments = self.moments()
+        assert self.viewer is not None
+        return cutting.Cutter(self.viewer, moments, self.rowcount, path).run(to)
 
     def __repr__(self) -> str:
         return f"<Result of {self.rowcount} rows: {', '.join(self.columns)}>"

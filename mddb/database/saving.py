@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -36,3 +38,11 @@ def saving(output: str | os.PathLike[str] | BinaryIO, database: Path | None) -> 
             draft.replace(target)
     except OSError as error:
         raise MddbError(f"cannot write {path}: {error.strerror}") from error
+
+
+def free_path(folder: Path, name: str) -> Path:
+    """A path in a folder that no file has, with a name made safe from any text."""
+    name = re.sub(r'^\.|[\x00-\x1f<>:"/\\|?*]', "_", name)
+    stem, dot, suffix = name.rpartition(".")
+    names = (f"{stem}-{n}{dot}{suffix}" if n > 1 else name for n in itertools.count(1))
+    return next(folder / each for each in names if not os.path.lexists(folder / each))

@@ -122,5 +122,5 @@ def test_an_empty_database_and_wrong_requests(db, tmp_path):
         assert len(etree.parse(tmp_path / to).getroot())
     with pytest.raises(mddb.MddbError, match="did you mean mpeg7"):
         db.export(tmp_path / "x", "mpeg-7")
-    with pytest.raises(mddb.MddbError, match='no document "a"'):
+    with pytest.raises(mddb.MddbError, match="no document"):
         db.export(tmp_path / "x", uris=["a"])
