@@ -52,10 +52,10 @@ def _document(document: Document, lattices: Lattices) -> Iterator[str]:
     heard = {*lattices.types.subtypes("Speech"), *lattices.types.subtypes("Voice")}
     shown: dict[str, list[int]] = {}
     pieces: dict[int, Sequence[Piece]] = {}
-    for node, (each, segment, layer) in things.items():
+    for node, (each, segment, unit) in things.items():
         whole = joined[node - first_joined].presence if node >= first_joined else None
         pieces[node] = [x for x in (whole or presence(each, segment)).pieces if x.box]
-        if (pieces[node] or layer == "semantic") and key(each.type) not in heard:
+        if (pieces[node] or unit.layer == "semantic") and key(each.type) not in heard:
             shown.setdefault(segment.id, []).append(node)
 
     implying = {word: lattices.relations.implying(word) for word in _SPATIAL}

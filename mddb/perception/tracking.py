@@ -31,7 +31,7 @@ _REACH = 2.0
 _PATIENCE = 3.0
 """For how many seconds an object that stays in its place may go unseen."""
 _GLIMPSE = 4
-"""The power that discounts what a shot shows for less than `_BRIEF` seconds."""
+"""The power that discounts what a shot shows for less than `_BRIEF` seconds, and not always."""
 _BRIEF = 0.6
 _STILL = 0.88
 """A box that overlaps the last row of its track by more than this adds no row."""
@@ -84,7 +84,7 @@ class Track:
         ranked = sorted(each.confidence * agrees(each.type) for _, each in self.seen)
         confidence = statistics.fmean(ranked[(len(ranked) - 1) // 2 :])
         times = [time for time, each in self.seen if agrees(each.type)]
-        glimpse = samples > 1 and times[-1] - times[0] < _BRIEF
+        glimpse = len(times) < samples and times[-1] - times[0] < _BRIEF
         return confidence**_GLIMPSE if glimpse else confidence
 
     def rows(self) -> tuple[TrackRow, ...]:

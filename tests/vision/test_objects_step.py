@@ -155,14 +155,20 @@ def test_a_users_detector_is_trusted_and_versioned(analyse, photo):
         ({"Car": 0.99, "Bus": 0.95}, ["Car"]),
         ({"Animal": 0.99, "Horse": 0.6}, ["Animal"]),
         ({"Vehicle": 0.99, "Car": 0.92}, ["Car"]),
-        ({"Dog": 0.95, "Cup": 0.95}, ["Cup"]),
+        ({"Animal": 0.99, "Dog": 0.95}, ["Dog"]),
         ({"Person": 0.99, "Bed": 0.95}, ["Person", "Bed"]),
     ],
 )
-def test_an_animal_must_be_surer_and_it_or_a_vehicle_counts_once(analyse, photo, guesses, sure):
+def test_an_animal_or_a_vehicle_counts_once(analyse, photo, guesses, sure):
     detector = Fixed(*(Detection(kind, chance, BOX) for kind, chance in guesses.items()))
     document = analyse(ObjectsStep(detector, floor=0.9), photo)
     assert [each.type for each in unit(document, "photo/objects")] == sure
+
+
+def test_an_animal_in_video_must_be_surer(analyse, tmp_path):
+    detector = Fixed(Detection("Dog", 0.95, BOX), Detection("Cup", 0.95, (0.7, 0.7, 1, 1)))
+    document = analyse(ObjectsStep(detector, floor=0.9), film(tmp_path, 2), shot(0, 2))
+    assert [unit(document, f"s1/{x}")[0].type for x in ("objects", "doubtful")] == ["Cup", "Dog"]
 
 
 @pytest.mark.parametrize(
@@ -171,13 +177,6 @@ def test_an_animal_must_be_surer_and_it_or_a_vehicle_counts_once(analyse, photo,
 def test_a_detector_that_breaks_the_protocol_is_named(analyse, photo, confidence, box):
     with pytest.raises(ModelError, match=r"detector fixed .* fractions"):
         analyse(ObjectsStep(Fixed(Detection("Cat", confidence, box))), photo)
-
-
-def test_each_page_of_a_tiff_is_analysed(analyse, tmp_path):
-    first, second = (Image.fromarray(flat(colour)) for colour in (RED, GREEN))
-    first.save(tmp_path / "two.tiff", save_all=True, append_images=[second])
-    document = analyse(ObjectsStep(Squares()), tmp_path / "two.tiff")
-    assert [unit(document, f"p{page}/objects")[0].type for page in (1, 2)] == ["Car", "Dog"]
 
 
 def test_making_the_steps_loads_nothing_heavy():

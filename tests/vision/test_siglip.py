@@ -8,7 +8,7 @@ from mddb.ingest.embed import EmbedStep
 from mddb.model.document import Segment
 from mddb.model.prominence import prominence
 from mddb.model.scenes import SCENES
-from mddb.perception.likeness import Likeness
+from mddb.perception.likeness import to_text
 from mddb.perception.scenery import DESCRIPTIONS, Scenery
 
 CAPTIONS = {
@@ -23,11 +23,6 @@ REFERENCE = [[0.1056, -0.0266, -0.044], [0.0173, 0.0932, -0.0155], [-0.0679, -0.
 @pytest.fixture(scope="module")
 def vectors(siglip, photos):
     return np.array([siglip.picture(photos[name]) for name in CAPTIONS])
-
-
-@pytest.fixture(scope="module")
-def likeness(siglip):
-    return Likeness()
 
 
 def embeddings(document):
@@ -48,29 +43,8 @@ def test_any_text_has_a_unit_vector(siglip, text):
     ("text", "passing"),
     [("cat", [0]), ("an espresso", [1]), ("a rocket", [2]), ("a rainy street", [])],
 )
-def test_the_cut_off_passes_the_right_photos(likeness, vectors, text, passing):
-    assert np.flatnonzero(likeness.to_text(text, vectors) >= 0.5).tolist() == passing
-
-
-def test_an_example_picture_finds_its_like(likeness, vectors, photos):
-    scores = likeness.to_picture(photos["cat"][30:, ::-1], vectors)
-    assert (scores >= 0.5).tolist() == [True, False, False]
-
-
-def test_a_score_keeps_the_ranking_and_ignores_the_other_rows(siglip, likeness):
-    concept = siglip.concept("cat")
-    rows = np.linspace(-0.3, 0.3, 50, dtype=np.float32)[:, None] * concept
-    scores = likeness.to_text("cat", rows)
-    assert (np.diff([0, *scores, 1]) > 0).all()
-    assert likeness.to_text("cat", rows[30:31]) == pytest.approx(scores[30:31], abs=1e-4)
-    assert likeness.to_text("cat", rows[:0]).shape == (0,)
-
-
-def test_a_text_query_leaves_the_picture_tower_unloaded(siglip, vectors):
-    fresh = Likeness()
-    fresh.to_text("cat", vectors)
-    assert "_texts" in vars(fresh._model)
-    assert "_pictures" not in vars(fresh._model)
+def test_the_cut_off_passes_the_right_photos(siglip, vectors, text, passing):
+    assert np.flatnonzero(to_text(vectors @ siglip.concept(text), text) >= 0.5).tolist() == passing
 
 
 def test_a_photo_gets_one_unit_vector(analyse, vectors):
@@ -79,14 +53,14 @@ def test_a_photo_gets_one_unit_vector(analyse, vectors):
     assert np.frombuffer(asset.data, "<f4") @ vectors[0] == pytest.approx(1, abs=0.005)
 
 
-def test_a_long_shot_gets_a_vector_and_scenes_for_each_view(analyse, photos, likeness, tmp_path):
+def test_a_long_shot_gets_a_vector_and_scenes_for_each_view(analyse, photos, siglip, tmp_path):
     cat, coffee = (cv2.resize(photos[name], (320, 240)) for name in ("cat", "coffee"))
     path = write_video(tmp_path / "film.mp4", [cat] * 6 + [coffee] * 6 + [cat] * 3, fps=1)
     step = EmbedStep()
     first, second = embeddings(analyse(step, path, Segment("s1", "shot", 0, 12)))
     assert [(each.start, each.end) for each in (first, second)] == [(0, 6), (6, 12)]
     rows = np.frombuffer(first.data + second.data, "<f4").reshape(2, -1)
-    assert (likeness.to_text("a cat", rows) >= 0.5).tolist() == [True, False]
+    assert (to_text(rows @ siglip.concept("a cat"), "a cat") >= 0.5).tolist() == [True, False]
 
     step._models[1].concepts = lambda x: {"Sky": 0.8} | ({"Farm": 0.6} if x @ rows[0] > 0.9 else {})
     document = analyse(step, path, Segment("s1", "shot", 0, 15))
