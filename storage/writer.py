@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -21,11 +21,13 @@ if TYPE_CHECKING:
 
     from mddb.storage.rows import Rows
 
-_CHUNK = 250
+_MOST_WAITING = 500
 _BUFFER = 120_000_000
 """How many bytes of rows are sorted and stored at once."""
 _SORTED_RUN = 500_000
 """So many rows, sorted among themselves, fill enough row groups to count as in order."""
+_CHAINS = 64
+"""How many chains of transformations keep their trees: those that were last run."""
 _SLICE = 122_880
 """The rows of one DuckDB row group."""
 
@@ -48,17 +50,39 @@ class Writer:
         self._catalog = catalog
 
     def put(self, graphs: Iterable[Graph]) -> None:
-        """Store documents, each in place of any that has its uri."""
+        """Store documents, each in place of any that has its uri.
+
+        Another thread stores each buffer while the next fills, so `graphs` must not read the store.
+        """
+        storing: Future[None] | None = None
+        with ThreadPoolExecutor(1, "mddb-store") as pool:
+            for rows, is_last in self._buffers(graphs):
+                rows.settle()
+                if storing:
+                    storing.result()
+                if is_last:
+                    self._store(rows, self._make_room(rows))
+                else:
+                    storing = pool.submit(self._store, rows, self._make_room(rows))
+
+    def _buffers(self, graphs: Iterable[Graph]) -> Iterator[tuple[Rows, bool]]:
+        """Each, and whether it is the last. A uri that comes again waits for the next."""
         from mddb.storage.rows import Rows
 
-        rows = Rows(self._catalog)
-        graphs = iter(graphs)
-        while chunk := {graph.document.uri: graph for graph in islice(graphs, _CHUNK)}:
-            if rows.size > _BUFFER or not rows.uris.isdisjoint(chunk):
-                self._store(rows)
+        rows, later = Rows(self._catalog), {}
+        for graph in graphs:
+            if graph.document.uri in rows.uris:
+                later[graph.document.uri] = graph
+            else:
+                rows.add(graph)
+            if rows.size > _BUFFER or len(later) > _MOST_WAITING:
+                yield rows, False
                 rows = Rows(self._catalog)
-            rows.add(list(chunk.values()))
-        self._store(rows)
+                while later:
+                    rows.add(later.popitem()[1])
+        yield rows, not later
+        if later:
+            yield from self._buffers(later.values())
 
     def remove(self, uris: Sequence[str]) -> int:
         """Delete the documents that have these uris, and say how many there were."""
@@ -88,7 +112,11 @@ class Writer:
         """Keep transformed trees for as long as their documents stay as they are."""
         from mddb.storage.arrow import from_rows
 
-        self._append(schema.transformed, from_rows(schema.transformed, rows))
+        cache = schema.transformed
+        self._append(cache, from_rows(cache, rows))
+        newest = select(cache.c.chain).group_by(cache.c.chain).limit(_CHAINS)
+        stale = cache.c.chain.not_in(newest.order_by(func.max(named("rowid")).desc()))
+        self._count(cache, -self._sql.execute(delete(cache).where(stale)).scalar_one(), disorder=0)
 
     def add_model(self, name: str, attached: bool, record: bytes) -> None:
         self._sql.execute(insert(schema.models).values(name=name, attached=attached, record=record))
@@ -104,14 +132,19 @@ class Writer:
         if target in schema.ORDER:
             catalog.disorder[target.name] = catalog.disorder.get(target.name, 0) + disorder
 
-    def _store(self, rows: Rows) -> None:
+    def _make_room(self, rows: Rows) -> dict[str, pa.Array]:
+        """Remove the documents that some rows replace. Give the codes for each coded column."""
         import pyarrow as pa
 
         self.remove(list(rows.uris))
         signatures = [(each,) if isinstance(each, str) else each for each in rows.types]
         types = pa.array(self._catalog.code_signatures(signatures), pa.int32())
         relations = pa.array(self._catalog.code_relations(list(rows.relations)), pa.int32())
-        codes = dict.fromkeys(schema.TYPE_COLUMNS, types) | {"relation": relations}
+        return dict.fromkeys(schema.TYPE_COLUMNS, types) | {"relation": relations}
+
+    def _store(self, rows: Rows, codes: dict[str, pa.Array]) -> None:
+        import pyarrow as pa
+
         while rows.parts:
             target, parts = rows.parts.popitem()
             whole = pa.concat_tables(parts)

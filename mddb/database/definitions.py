@@ -78,10 +78,14 @@ def _declared(reader: Reader, statement: s.Definition, text: str, span: Span) ->
             return Vocabulary(relations={name.text: relation})
         case s.DefineConcept(name, saved):
             _refuse_parameters(text, span)
-            return Vocabulary(concepts={name.text: _anchored(saved, text[: span.end])})
+            return Vocabulary(
+                concepts={name.text: _anchored(saved, text[: span.end], saved.span.start)}
+            )
         case s.DefineTransformation(name):
             _refuse_parameters(text, span)
-            return Vocabulary(transformations={name.text: text[span.start : span.end]})
+            return Vocabulary(
+                transformations={name.text: _anchored(statement, text[: span.end], span.start)}
+            )
         case s.DefineSynonym(word, meaning):
             if (
                 meaning.text not in lattices.relations
@@ -99,18 +103,20 @@ def _declared(reader: Reader, statement: s.Definition, text: str, span: Span) ->
     return Vocabulary(near=distance)
 
 
-def _anchored(saved: s.Select, text: str) -> str:
-    """The text of a query, with the whole path of each example, so that it runs in any folder."""
+def _anchored(saved: s.Syntax, text: str, start: int) -> str:
+    """A statement's text, with the whole path of each example, so that it runs in any folder."""
     for example in sorted(_example_files(saved), key=lambda each: -each.span.start):
         if os.path.isfile(path := os.path.expanduser(str(example.value))):  # noqa: PTH111, PTH113
             quoted = os.path.abspath(path).replace('"', '""')  # noqa: PTH100
             text = f'{text[: example.span.start]}"{quoted}"{text[example.span.end :]}'
-    return text[saved.span.start :]
+    return text[start:]
 
 
 def _example_files(part: object) -> Iterator[s.Literal]:
     if isinstance(part, s.Example) and part.is_file:
         yield part.value
+    elif isinstance(part, s.Action) and part.name and key(part.name.text) == key("like_image"):
+        yield from part.arguments[:1]
     elif isinstance(part, s.Syntax | tuple):
         for each in astuple(part) if isinstance(part, s.Syntax) else part:
             yield from _example_files(each)

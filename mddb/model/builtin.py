@@ -42,7 +42,7 @@ _OTHERS = {
     "ManmadeObject": "Vehicle StreetFurniture Accessory SportsEquipment Kitchenware Furniture "
     "Electronics Appliance Construction Flag",
     "Construction": "Building Stairs Window Pillar Fence Floor",
-    "Media": "Video Audio Image",
+    "Media": "Markup TextFile Video Audio Image",
     "Block": "TextBlock Table Figure Formula",
     "Text": "TextBlock",
     "TextBlock": "Heading Author Affiliation Abstract Paragraph List Caption References "
