@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lark import UnexpectedInput
 from lark.lexer import PatternStr
@@ -21,7 +21,8 @@ class Following(NamedTuple):
 
 def following(text: str) -> Following:
     """Nothing follows a text that no statement begins with."""
-    state, tokens = lalr().parse_interactive(text), []
+    state: Any = lalr().parse_interactive(text)
+    tokens = []
     try:
         for token in state.lexer_thread.lex(state.parser_state):
             state.feed_token(token)

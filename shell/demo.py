@@ -13,13 +13,14 @@ from mddb.shell.session import Session
 from mddb.shell.terminal import has_color, say, styled
 
 _STEPS = ("structure", "objects", "signal")
-_PLACE = "RETURN doc.name, start, end, matches"
+"""One model is enough to fetch for a first look."""
 QUESTIONS = {
     "Any animal: a type matches its subtypes": "SELECT [Animal] RETURN doc.name, score, matches",
     "A spoon to the right of a cup": "SELECT [Spoon]->(right_of)->[Cup] RETURN doc.name, matches",
-    "Someone in orange": f"SELECT [Person {{orange}}] {_PLACE}",
+    "Someone in orange": "SELECT [Person {orange}] RETURN doc.name, matches",
+    "A table under a heading": "SELECT [Heading]->(on_top)->[Table] RETURN doc.name, page",
     "A person on screen while the launch is mentioned": (
-        f'SELECT [Person], [Speech ~ "launch"] {_PLACE}'
+        'SELECT [Person], [Speech ~ "launch"] RETURN doc.name, start, end'
     ),
 }
 
@@ -39,7 +40,12 @@ def demo(given: str | None) -> bool:
             session.print(
                 ["", styled(f"-- {question}", "dim", color), styled(query, "cyan", color)]
             )
-            session.run(query)
+            result = db.execute(query)
+            session.show(mddb.Result(result.columns, result.rows))  # One notice follows for all.
     quoted = shlex.quote(str(path))
-    say(f"\nGo on in the shell:  mddb {quoted}\nor in a browser:     mddb serve {quoted}")
+    say(
+        f"\nGo on in the shell:   mddb {quoted}\n"
+        f"or in a browser:      mddb serve {quoted}\n"
+        f"Run the other steps:  mddb ingest {quoted} {shlex.quote(str(folder / 'media'))}"
+    )
     return report.ok

@@ -131,7 +131,7 @@ class _Completer(Completer):
         elif event.completion_requested or re.search(r"[\w\[({.?]\Z", text):
             with suppress(mddb.MddbError):
                 for each in self._db.complete(text):
-                    about = each.kind if not each.count else f"{each.kind}  {each.count:,}"
+                    about = each.kind if not each.held else f"{each.kind}  {each.held:,}"
                     yield Completion(each.text, each.start - len(text), printable(each.text), about)
 
 

@@ -40,7 +40,7 @@ class Completion(NamedTuple):
     """Where the word begins that it takes the place of."""
     kind: str
     """Such as `keyword`, `type`, `relation` or `property`."""
-    count: int | None = None
+    held: int | None = None
     """How many objects of a type, or pairs of a relation, the database holds."""
 
 

@@ -239,7 +239,7 @@ def _fits(match: Values, node: _Node) -> bool:
     if "box" not in match:
         return True
     boxes = [piece.box for piece in node.pieces if piece.box]
-    near = (max(abs(a - b) for a, b in zip(box, it, strict=True)) < 1e-5 for it in boxes)
+    near = (max(abs(a - b) for a, b in zip(box or (), it, strict=True)) < 1e-5 for it in boxes)
     return any(near) if box else not boxes and match.get("text") == each.text
 
 

@@ -40,11 +40,12 @@ def write_clip(
         sound: Iterator[float] = iter(())
         with suppress(*[MediaError] if video else []):
             if check_sound(path):
-                clock = (video.timeline.origin, video.timeline.duration) if video else (None, None)
+                clock = video.timeline if video else None
+                chunks = read_stereo(path, clock and clock.origin, clock and clock.duration, start)
                 stream = container.add_stream("aac", STEREO_RATE, layout="stereo")
-                sound = _sound(stream, read_stereo(path, *clock, start), end - start)
+                sound = _sound(container, stream, chunks, end - start)
         reached = 0.0
-        for time in _pictures(pictures, video, start, end) if pictures and video else ():
+        for time in _pictures(container, pictures, video, start, end) if pictures and video else ():
             while reached <= time:
                 reached = next(sound, math.inf)
         if not max(sound, default=0) and not video:
@@ -67,7 +68,9 @@ def _picture_stream(
     return stream
 
 
-def _pictures(stream: av.VideoStream, video: Video, start: float, end: float) -> Iterator[float]:
+def _pictures(
+    container: OutputContainer, stream: av.VideoStream, video: Video, start: float, end: float
+) -> Iterator[float]:
     """Encodes the frames, giving the time of each."""
     timeline = video.timeline
     first = timeline.number_at(start)
@@ -79,7 +82,7 @@ def _pictures(stream: av.VideoStream, video: Video, start: float, end: float) ->
     def encode(frame: av.VideoFrame | None) -> None:
         for packet in stream.encode(frame):
             packet.duration = lengths[packet.pts or 0]
-            stream.container.mux(packet)
+            container.mux(packet)
 
     with closing(Decoder(video)) as decoder:
         for number, time, (tick, following) in zip(
@@ -97,7 +100,9 @@ def _pictures(stream: av.VideoStream, video: Video, start: float, end: float) ->
     encode(None)
 
 
-def _sound(stream: av.AudioStream, chunks: Iterator[Samples], seconds: float) -> Iterator[float]:
+def _sound(
+    container: OutputContainer, stream: av.AudioStream, chunks: Iterator[Samples], seconds: float
+) -> Iterator[float]:
     """Encodes the chunks, giving the time reached after each."""
     done, wanted = 0, round(min(seconds, 1e9) * STEREO_RATE)
     for chunk in chunks:
@@ -105,9 +110,9 @@ def _sound(stream: av.AudioStream, chunks: Iterator[Samples], seconds: float) ->
             frame = av.AudioFrame.from_ndarray(np.nan_to_num(samples)[None], "flt", "stereo")
             frame.sample_rate, frame.pts = STEREO_RATE, done
             frame.time_base = Fraction(1, STEREO_RATE)
-            stream.container.mux(stream.encode(frame))
+            container.mux(stream.encode(frame))
             done += frame.samples
             yield done / STEREO_RATE
         if done >= wanted:
             break
-    stream.container.mux(stream.encode(None))
+    container.mux(stream.encode(None))

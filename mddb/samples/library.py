@@ -1,4 +1,4 @@
-"""The demo's media: the sample photos, and a clip cut from them with a voice and subtitles."""
+"""The demo's media: the sample photos, a PDF, and a clip with a voice and subtitles."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def default_folder() -> Path:
 def build(folder: Path) -> None:
     """Put the media in a folder. Files that are there already stay as they are."""
     folder.mkdir(parents=True, exist_ok=True)
-    for path in (*photos().values(), *_HERE.glob("*.pdf")):
+    for path in (*photos().values(), _HERE / "notes.pdf"):
         if not (folder / path.name).exists():
             shutil.copyfile(path, folder / path.name)
     if not (clip := folder / "launch.mp4").exists():
@@ -59,5 +59,5 @@ def _film(container: OutputContainer) -> None:
         for number in range(_FPS * _SHOT_SECONDS):
             box = number, number * 0.75, _SIZE[0] - number, _SIZE[1] - number * 0.75
             zoomed = still.resize(_SIZE, Image.Resampling.BILINEAR, box)
-            container.mux(video.encode(av.VideoFrame.from_image(zoomed)))  # type: ignore[no-untyped-call]
+            container.mux(video.encode(av.VideoFrame.from_image(zoomed)))
     container.mux(video.encode(None))

@@ -60,8 +60,9 @@ def application(db: mddb.Database) -> Starlette:
 def _refused(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return as_json({"error": error.detail}, error.status_code)
-    statuses = {mddb.DocumentError: 404, mddb.MediaError: 404, mddb.StorageError: 503}
-    return as_json({"error": str(error)}, statuses.get(type(error), 400))
+    is_absent = isinstance(error, mddb.DocumentError | mddb.MediaError)
+    status = 404 if is_absent else 503 if isinstance(error, mddb.StorageError) else 400
+    return as_json({"error": str(error)}, status)
 
 
 class _Guard:
