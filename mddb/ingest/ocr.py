@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from mddb.ingest.outline import FILE
-from mddb.ingest.pages_pictures import PICTURES, SCANNED, on_pictures, page_pictures
-from mddb.ingest.pages_unread import with_unread
+from mddb.ingest.pages_pictures import PICTURES, SCANNED, on_pictures
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
 from mddb.model.pages import PAGED
 from mddb.model.steps import Source
 from mddb.model.words import name_key
-from mddb.perception.tesseract import LANGUAGES_VARIABLE, Engine, Tesseract, Word
+from mddb.perception.tesseract import Engine, Tesseract, Word
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -24,13 +23,12 @@ if TYPE_CHECKING:
 _EVERY = 2.5
 _PHOTO_SIDE, _VIDEO_SIDE = 1600, 1280
 _LEAST_CHANGE = 0.002
-_POOR = f"OCR made little of it; if it is not in English, set {LANGUAGES_VARIABLE}"
 _BATCH = 200
 """The engine is called once so many strips are waiting."""
 
 
 class OcrStep:
-    """Fills in the text of scanned pages' blocks, and adds `Text` objects to photos and shots."""
+    """Gives scanned pages their text, and adds `Text` objects to photos, pictures and shots."""
 
     name = "ocr"
     needs: tuple[str, ...] = ("structure",)
@@ -49,7 +47,9 @@ class OcrStep:
 
     def run(self, source: Source, document: Document) -> Document:
         if document.kind == PAGED:
-            return on_pictures(self, source, self._pages(source, document), scans=False)
+            from mddb.ingest.pages import transcribed
+
+            return on_pictures(self, source, transcribed(source, document, self._engine))
         from mddb.perception.sampling import sample_times
 
         plans = [sample_times(segment, _EVERY) for segment in document.segments]
@@ -90,34 +90,6 @@ class OcrStep:
         }
         for each in pictures:
             yield passages([lines[id(strip)] for strip in each if id(strip) in lines])
-
-    def _pages(self, source: Source, document: Document) -> Document:
-        from mddb.perception.layout.labeller import shipped
-        from mddb.perception.layout.stored import pages_of, with_labels
-        from mddb.perception.layout.transcribe import READ_SIDE, transcribe
-
-        pages = [each for each in pages_of(document) if each.scanned]
-        pictures = page_pictures(source, [page.segment for page in pages], READ_SIDE)
-        segments = {each.id: each for each in document.segments}
-        changes: dict[tuple[str, str], dict[str, Any]] = {}
-        strays = {}
-        unread: dict[int, str | None] = {}
-        for page, picture in zip(pages, pictures, strict=True):
-            segment, blocks = page.segment, page.upright()
-            read = transcribe(picture, blocks, self._engine)
-            blocks = [b._replace(text=text) for b, text in zip(blocks, read.texts, strict=True)]
-            labels = shipped().label(blocks, page.first)
-            for name, text, label in zip(page.components, read.texts, labels, strict=True):
-                if label:
-                    fields = {"type": label[0], "confidence": label[1], "text": text or None}
-                    changes[segment.id, name] = fields
-            strays[segment.id] = _texts(segment, [0], [read.strays])
-            facts = {**(segment.properties or {}), "ocr_confidence": round(read.confidence, 2)}
-            cause = _POOR if read.confidence else "OCR found no text" if blocks else None
-            unread[segment.page or 0] = cause if read.poor else None
-            segments[segment.id] = replace(segment, properties=facts)
-        document = with_unread(source, replace(document, segments=tuple(segments.values())), unread)
-        return _with_texts(with_labels(document, changes), strays)
 
 
 def _texts(segment: Segment, times: Sequence[float], read: Iterable[list[Word]]) -> list[Object]:

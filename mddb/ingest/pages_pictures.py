@@ -1,4 +1,4 @@
-"""The pixels of pages, and the steps for photos applied to the pictures in them."""
+"""The steps for photos, applied to the pictures in pages."""
 
 from __future__ import annotations
 
@@ -10,13 +10,12 @@ from msgspec.structs import replace
 
 from mddb.ingest.outline import FILE, outlined
 from mddb.model.document import Box, Document, Mapping, Members, Object, Segment, Unit
-from mddb.model.pages import PAGED
+from mddb.model.pages import PAGED, labelled_blocks
 from mddb.model.steps import Source, Step
 from mddb.model.vocabulary import key
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels, Samples
-    from mddb.perception.layout.sheet import Block, Label
 
 SCANNED = "scanned_pages"
 PICTURES = "pictures"
@@ -26,18 +25,17 @@ _PHOTO = outlined(Document("picture"), "image", {}, [Segment("photo", "photo")])
 _PAGE_SIDE = 2200
 
 
-def is_picture(block: Block, label: Label | None) -> bool:
-    """Whether a block is worth analysing as a photo, which a typeset formula is not."""
-    return block.content == "picture" and not (label and key(label[0]) == key("Formula"))
-
-
-def page_pictures(source: Source, pages: Sequence[Segment], longest: int) -> Iterator[Pixels]:
-    """The pages as their boxes and thumbnails have them, which for a scan is upright."""
-    from mddb.perception.layout.straighten import straightened
-
-    pictures = source.pictures([(page.page or 1) - 1 for page in pages], longest)
-    for picture, page in zip(pictures, pages, strict=True):
-        yield straightened(picture, (page.properties or {}).get("corners"))
+def pictures_in(document: Document) -> Iterator[tuple[Segment, str, Box]]:
+    """The page, name and box of each block that is worth analysing as a photo."""
+    for page, blocks in labelled_blocks(document):
+        boxes = sorted(
+            block.box
+            for block, label in blocks
+            if block.box
+            and (block.properties or {}).get("content") == "picture"
+            and not (label and key(label.type) == key("Formula"))
+        )
+        yield from ((page, f"{page.id}/picture{n}", box) for n, box in enumerate(boxes, 1))
 
 
 def suits_pictures(step: Step, document: Document) -> bool:
@@ -46,13 +44,11 @@ def suits_pictures(step: Step, document: Document) -> bool:
     return bool(pictured) and step.accepts(_PHOTO)
 
 
-def on_pictures(step: Step, source: Source, document: Document, scans: bool = True) -> Document:
-    """Run a step on each picture of a paged document as on a photo, or only outside `scans`.
+def on_pictures(step: Step, source: Source, document: Document) -> Document:
+    """Run a step on each picture of a paged document as on a photo.
 
-    What it finds in the block `b4` of page 3 is stored in units `p3/b4/...` of the page.
+    What it finds in the first picture of page 3 is stored in units `p3/picture1/...`.
     """
-    from mddb.perception.layout.stored import pages_of
-
     units: dict[str, list[Unit]] = defaultdict(list)
     mappings: dict[str, list[Mapping]] = defaultdict(list)
     for unit in document.units:
@@ -60,13 +56,11 @@ def on_pictures(step: Step, source: Source, document: Document, scans: bool = Tr
     for mapping in document.mappings:
         mappings[_owner(mapping.target.unit)].append(mapping)
     assets = list(document.assets)
-    for page in pages_of(document):
-        for name, (block, label, _) in page.components.items():
-            if is_picture(block, label) and (scans or not page.scanned):
-                picture = _Picture(source, page.segment, name, block.box)
-                photo = step.run(picture, picture.as_photo(units[picture.id], mappings[picture.id]))
-                units[picture.id], mappings[picture.id] = picture.findings(photo)
-                assets += [replace(each, segment=page.segment.id) for each in photo.assets]
+    for page, name, box in pictures_in(document):
+        picture = _Picture(source, page, name, box)
+        photo = step.run(picture, picture.as_photo(units[name], mappings[name]))
+        units[name], mappings[name] = picture.findings(photo)
+        assets += [replace(each, segment=page.id) for each in photo.assets]
     return replace(
         document,
         units=tuple(unit for each in units.values() for unit in each),
@@ -84,19 +78,21 @@ def _owner(unit: str) -> str:
 class _Picture:
     """A `Source` for one picture of a page, which converts its boxes to the page's and back."""
 
-    def __init__(self, source: Source, page: Segment, block: str, box: Box) -> None:
+    def __init__(self, source: Source, page: Segment, name: str, box: Box) -> None:
         self.path, self.note = source.path, source.note
-        self.id = f"{page.id}/{block}"
+        self.id = name
         self._source, self._page, self._box = source, page, box
         self._on_page: dict[Box, Box] = {}
 
     def pictures(self, times: Iterable[float], longest: int = 1333) -> Iterator[Pixels]:
         from mddb.perception.layout.ink import resized
+        from mddb.perception.layout.straighten import straightened
 
         x0, y0, x1, y1 = self._box
         side = min(_PAGE_SIDE, round(longest / max(x1 - x0, y1 - y0, 0.01)))
         for _ in times:
-            [page] = page_pictures(self._source, [self._page], side)
+            [page] = self._source.pictures([(self._page.page or 1) - 1], side)
+            page = straightened(page, (self._page.properties or {}).get("corners"))
             height, width = page.shape[:2]
             top, left = min(int(y0 * height), height - 1), min(int(x0 * width), width - 1)
             part = page[top : max(top + 1, int(y1 * height)), left : max(left + 1, int(x1 * width))]

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 PROGRAM_VARIABLE = "MDDB_TESSERACT"
 LANGUAGES_VARIABLE = "MDDB_OCR_LANGUAGES"
 
-Shape = Literal["page", "block", "line"]
+Shape = Literal["page", "line"]
 
-_MODES = {"page": "3", "block": "6", "line": "7"}
+_MODES = {"page": "3", "line": "7"}
 _FOLDERS = ("/usr/bin", "/usr/local/bin", "/opt/homebrew/bin", r"C:\Program Files\Tesseract-OCR")
 _SECONDS = 300
 

@@ -32,6 +32,12 @@ FOLIO = re.compile(
 NUMBERS = re.compile(r"[-–−+$€£(]*\d[-–−+$€£()\d.,% ]*")
 CODE = re.compile(r"[{}=;\[\]]|\w[(_]")
 LEADER = re.compile(r"(?:\. ?){5}|…{2}")
+ENTRY = re.compile(r"(?:^|\. ?\. ?|… ?)\d{1,4}$")
+CONTENTS = re.compile(
+    r"(?:table (?:of|des) )?(?:contents?|matières)|inhalt\w*|[íi]ndice"
+    r"|sommaire|содержание|目[录次]",
+    re.I,
+)
 EQUATION_NUMBER = re.compile(r"\(\w{0,2}\.?\d+(?:\.\d+)*[a-z]?\)$")
 OPERATOR = re.compile(r"[=+<>±×÷^\u0370-\u03ff\u2190-\u22ff\U0001d400-\U0001d7ff]")
 ABSTRACT = re.compile(

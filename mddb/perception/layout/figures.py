@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 
@@ -30,19 +29,20 @@ _LEAST_AREA = 2000
 
 def figures_of(sheet: Sheet, paragraphs: Sequence[Paragraph]) -> list[tuple[Box, Content]]:
     """Seed figures with pictures, curves and bars, then add their axes, frames and labels."""
-    text = stacked(line.box for line in sheet.lines)
+    text, marks = stacked(sheet.lines), sheet.marks
+    bars = _bars(marks.panels, text, 3) + _bars(marks.rules, text, 8)
+    if not (bars or len(marks.curves) or len(marks.pictures)):
+        return []
     body = body_size((line.size, line.ems) for line in sheet.lines)
     outside = [_is_outside(each, body) for each in paragraphs]
     prose = stacked(line.box for each in compress(paragraphs, outside) for line in each)
     labels = [
-        hull(line.box for line in each)
+        hull(each)
         for each, out in zip(paragraphs, outside, strict=True)
         if not out and each[0].size < (1.1 if each[0].ems < 10 else 0.93) * body
     ]
     lettering = stacked(labels + [line.box for line in sheet.sideways])
-    marks = sheet.marks
     pictures = _foreground(marks.pictures, text, prose, 0.2)
-    bars = _bars(marks.panels, text, 3) + _bars(marks.rules, text, 8)
     drawn = np.vstack([_foreground(marks.curves, text, prose, 0.3), stacked(bars)])
     seeds = np.vstack([pictures, drawn])
     frames = np.vstack([marks.rules, marks.panels])
@@ -67,16 +67,18 @@ def figures_of(sheet: Sheet, paragraphs: Sequence[Paragraph]) -> list[tuple[Box,
             figures.append((hull([each]), "picture"))
         else:
             figures.append((_lettered(hull([each]), lettering, prose), "graphic"))
-    return _separate(figures)
+    return _joined(_separate(figures), prose)
 
 
 def captioned(paragraphs: Sequence[Paragraph], rules: Boxes, panels: Boxes) -> list[Box]:
     """Drawings of straight strokes alone, known by the figure's caption over or under them."""
     captions = stacked(
-        hull(line.box for line in each)
+        hull(each)
         for each in paragraphs
         if cues.opens_caption(each[0].text) and not cues.TABLE.match(each[0].text)
     )
+    if not len(captions):
+        return []
     marks = np.vstack([rules, panels])
     text = stacked(line.box for each in paragraphs for line in each)
     found = [hull(marks[group]) for group in clusters(marks, 8) if len(group) > 3]
@@ -90,12 +92,17 @@ def captioned(paragraphs: Sequence[Paragraph], rules: Boxes, panels: Boxes) -> l
     ]
 
 
-def insets_of(sheet: Sheet, taken: Boxes) -> list[Box]:
-    """Low pictures on a line of their own, as formulas are in pages made from the web."""
+def insets_of(sheet: Sheet, taken: Boxes) -> list[tuple[Box, Content]]:
+    """Low pictures and drawings on a line of their own, as formulas are in pages from the web."""
+    curves = sheet.marks.curves if len(sheet.marks.curves) < 1000 else stacked([])
+    glyphs = curves[curves[:, 3] - curves[:, 1] < _LEAST_SIDE]
+    drawn = [hull(glyphs[each]) for each in clusters(glyphs, 7) if len(each) > 2]
+    found: dict[Content, list[Box]] = {"picture": sheet.marks.pictures.tolist(), "graphic": drawn}
     return [
-        hull([box])
-        for box in sheet.marks.pictures.tolist()
-        if 8 < box[3] - box[1] < 0.4 * (box[2] - box[0])
+        (hull([box]), content)
+        for content, boxes in found.items()
+        for box in boxes
+        if 6 < box[3] - box[1] < 0.4 * (box[2] - box[0])
         and not _is_large(box)
         and not _is_ornament(box, sheet)
         and not shared(taken, grown(box, 10, -2)).any()
@@ -153,12 +160,15 @@ def _foreground(boxes: Boxes, text: Boxes, prose: Boxes, most: float) -> Boxes:
 
 def _bars(panels: Boxes, text: Boxes, least: int) -> list[Box]:
     """The boxes of bar charts: bars share a base and a thickness, and differ in length."""
+    if len(panels) < least:
+        return []
     found = []
     for base, tip, side in (3, 1, 0), (1, 3, 0), (0, 2, 1):
-        groups = defaultdict(list)
-        for panel in panels.tolist():
-            groups[round(panel[base]), round((panel[side + 2] - panel[side]) / 2)].append(panel)
-        for bars in groups.values():
+        thickness = np.rint((panels[:, side + 2] - panels[:, side]) / 2)
+        kinds = np.rint(panels[:, base]) * 1e4 + thickness
+        values, counts = np.unique(kinds, return_counts=True)
+        for kind in values[counts >= least].tolist():
+            bars = panels[kinds == kind].tolist()
             lengths = {round(bar[tip] / 2) for bar in bars}
             places = {round(bar[side]) for bar in bars}
             if min(len(lengths), len(places)) >= least:
@@ -172,12 +182,34 @@ def _bars(panels: Boxes, text: Boxes, least: int) -> list[Box]:
 def _lettered(box: Box, boxes: Boxes, walls: Boxes) -> Box:
     """The box, grown over the tick labels, axis titles and legends around it."""
     for _ in range(3):
-        near = (shared(boxes, grown(box, 20, 13)) > 0) & (shared(boxes, box) < areas(boxes))
+        ticks = (boxes[:, 2] - boxes[:, 0] < 36) & (shared(boxes, grown(box, 32, 13)) > 0)
+        near = (ticks | (shared(boxes, grown(box, 20, 13)) > 0)) & (
+            shared(boxes, box) < areas(boxes)
+        )
         for label in boxes[near].tolist():
             joint = hull([box, label])
             if shared(walls, joint).sum() <= shared(walls, box).sum() + 20:
                 box = joint
     return box
+
+
+def _joined(figures: list[tuple[Box, Content]], prose: Boxes) -> list[tuple[Box, Content]]:
+    """Join the panels of a drawing: those side by side, with the same captions over and under."""
+    kept: list[tuple[Box, Content]] = []
+    for box, content in sorted(figures):
+        for at, (other, kind) in enumerate(kept):
+            joint = hull([box, other])
+            abreast = min(box[3], other[3]) - max(box[1], other[1]) > 0.4 * (joint[3] - joint[1])
+            if abreast and content == kind == "graphic" and box[0] - other[2] < 44:
+                between = (other[2] + box[0]) / 2
+                near = prose[shared(prose, grown(joint, 0, 40)) > 0]
+                spanned = ((near[:, 0] < between) & (near[:, 2] > between)).any()
+                if (spanned or not len(near)) and not within(prose, joint).any():
+                    kept[at] = joint, kind
+                    break
+        else:
+            kept.append((box, content))
+    return kept
 
 
 def _separate(figures: list[tuple[Box, Content]]) -> list[tuple[Box, Content]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,13 +19,15 @@ Indexes = NDArray[np.intp]
 _CELL = 2.0
 
 
-def stacked(boxes: Iterable[Sequence[float]]) -> Boxes:
-    return np.array(list(boxes), np.float64).reshape(-1, 4)
+def stacked(boxes: Iterable[Sequence[Any]]) -> Boxes:
+    """The array of some boxes, or of values that begin with one, as lines do."""
+    return np.array([side for box in boxes for side in box[:4]], np.float64).reshape(-1, 4)
 
 
-def hull(boxes: Boxes | Iterable[Sequence[float]]) -> Box:
-    """The least box around some boxes."""
-    x0, y0, x1, y1 = zip(*(boxes.tolist() if isinstance(boxes, np.ndarray) else boxes), strict=True)
+def hull(boxes: Boxes | Iterable[Sequence[Any]]) -> Box:
+    """The least box around some boxes, or around values that begin with one."""
+    sides = boxes.T.tolist() if isinstance(boxes, np.ndarray) else zip(*boxes, strict=True)
+    x0, y0, x1, y1, *_ = sides
     return min(x0), min(y0), max(x1), max(y1)
 
 
@@ -57,9 +60,10 @@ def clusters(boxes: Boxes, gap: float) -> list[Indexes]:
 
     The boxes are painted on a coarse grid, so a plot of many marks costs no pairwise work.
     """
-    if not len(boxes):
-        return []
-    cells = ((boxes + np.array([0, 0, gap, gap])).clip(0) / _CELL).astype(np.intp)
+    if len(boxes) < 2:
+        return [np.zeros(1, np.intp)] * len(boxes)
+    cells = (np.maximum(boxes + np.array([0, 0, gap, gap]), 0) / _CELL).astype(np.intp)
+    cells -= np.tile(cells[:, :2].min(axis=0), 2)
     grid = np.zeros((cells[:, 3].max() + 1, cells[:, 2].max() + 1), np.uint8)
     for x0, y0, x1, y1 in cells.tolist():
         grid[y0 : y1 + 1, x0 : x1 + 1] = 1

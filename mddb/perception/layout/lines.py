@@ -6,11 +6,12 @@ import re
 from bisect import bisect
 from collections.abc import Sequence
 from itertools import groupby, pairwise
+from operator import mul
 
 import numpy as np
 
 from mddb.perception.layout import cues
-from mddb.perception.layout.geometry import Boxes, hull
+from mddb.perception.layout.geometry import Boxes
 from mddb.perception.layout.sheet import Line
 
 LEFTWARD = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -48,7 +49,7 @@ def runs_of(words: Sequence[str], boxes: Boxes, styles: Boxes) -> list[Line]:
         ]
     ).T.tolist()
     texts = [" ".join(words[a:b]) for a, b in pairwise([*starts.tolist(), len(words)])]
-    return list(map(Line._make, zip(*columns[:4], texts, *columns[4:], strict=True)))
+    return list(map(Line, *columns[:4], texts, *columns[4:]))
 
 
 def lines_of(words: Sequence[Line], rules: Boxes) -> list[Line]:
@@ -93,31 +94,49 @@ def _with_initials(lines: list[Line]) -> list[Line]:
 
 
 def _justified(lines: list[Line]) -> list[Line]:
-    """Join the pieces of a loose line, which together have the margins of a neighbour."""
+    """Join the pieces of a loose line, which together lie over or under a whole neighbour."""
     lines = sorted(lines, key=lambda line: line.y1)
     feet = [line.y1 for line in lines]
     gone: set[int] = set()
-    models = [line for line in lines if line.ems > 10]
+    models = [(line, True) for line in lines if line.ems > 10]
     while models:
-        model = models.pop()
+        model, is_whole = models.pop()
         size = model.size
-        widest = (5 if model.text else 2.2) * size
         for near, far in (0.9, 2.0), (-2.0, -0.9):
             span = range(bisect(feet, model.y1 + near * size), bisect(feet, model.y1 + far * size))
             row = [at for at in span if lines[at].x0 < model.x1 and lines[at].x1 > model.x0]
-            row = sorted(set(row) - gone, key=lines.__getitem__)
+            if len(row) < 2 or len(row := sorted(set(row) - gone, key=lines.__getitem__)) < 2:
+                continue
             pieces = [lines[at] for at in row]
-            if (
-                len(row) > 1
-                and abs(pieces[0].x0 - model.x0) < 2.1 * size
-                and abs(pieces[-1].x1 - model.x1) < 0.25 * size
-                and all(0 < b.x0 - a.x1 < widest for a, b in pairwise(pieces))
-                and not any(cues.NUMBERS.fullmatch(each.text) for each in pieces[1:])
-            ):
+            if (flush := _is_flush(pieces, model)) or (is_whole and _is_wording(pieces, model)):
                 lines[row[0]] = merged(pieces)
                 gone.update(row[1:])
-                models.append(lines[row[0]])
+                models += [(lines[row[0]], False)] * flush
     return [line for at, line in enumerate(lines) if at not in gone]
+
+
+def _is_flush(pieces: Sequence[Line], model: Line) -> bool:
+    """Whether they have the model's margins."""
+    widest = (5 if model.text else 2.2) * model.size
+    return (
+        abs(pieces[0].x0 - model.x0) < 4.1 * model.size
+        and abs(pieces[-1].x1 - model.x1) < 0.3 * model.size
+        and all(0 < b.x0 - a.x1 < widest for a, b in pairwise(pieces))
+        and not any(cues.NUMBERS.fullmatch(each.text) for each in pieces[1:])
+    )
+
+
+def _is_wording(pieces: Sequence[Line], model: Line) -> bool:
+    """Whether they are too close for cells, in the model's font, and not two columns of text."""
+    return (
+        all(-0.5 < (b.x0 - a.x1) / model.size < 1.5 for a, b in pairwise(pieces))
+        and all(abs(each.y1 - pieces[0].y1) < 0.3 * model.size for each in pieces)
+        and all(each.size < 1.2 * model.size for each in pieces)
+        and pieces[0].x0 > model.x0 - 4.1 * model.size
+        and pieces[-1].x1 < model.x1 + model.size
+        and sum(each.ems > 15 for each in pieces) < 2
+        and not all(cues.NUMBERS.fullmatch(each.text) for each in pieces[1:])
+    )
 
 
 def _follows(line: list[Line], word: Line, walls: Boxes, reach: float = 0.95) -> bool:
@@ -126,9 +145,9 @@ def _follows(line: list[Line], word: Line, walls: Boxes, reach: float = 0.95) ->
     height = min(last.y1 - last.y0, word.y1 - word.y0)
     if min(last.y1, word.y1) - max(last.y0, word.y0) < 0.35 * height:
         return False
-    if size > 2.2 * min(last.size, word.size):
-        return False
     gap = max(word.x0 - last.x1, last.x0 - word.x1)
+    if size > 2.2 * min(last.size, word.size):
+        return bool(last.rough) and gap < 0.2 * size and min(last.ems, word.ems) < 3
     if gap < _SPACE * size:
         return True
     if gap > 3.5 * size:
@@ -142,7 +161,9 @@ def _follows(line: list[Line], word: Line, walls: Boxes, reach: float = 0.95) ->
         if cues.is_marker(last.text) and not cues.is_marker(opening):
             reach = 3.5
         elif word.text[:1].isalpha() and cues.SECTION.fullmatch(last.text):
-            reach = 3.0 if last.bold and word.bold else 1.6
+            reach = 3.0 if word.bold and (last.bold or last.rough) else 1.6
+        elif not last.text and last.ems < 2.2 and word.ems > 4:
+            reach = 1.7
     elif len(line) < 4 and cues.CAPTION.fullmatch(" ".join(each.text for each in line)):
         reach = 3.5
     if gap > reach * size:
@@ -158,20 +179,15 @@ def merged(parts: Sequence[Line]) -> Line:
     """One line out of several, with the font size that most of their text has."""
     if len(parts) == 1:
         return parts[0]
-    weights = [len(part.text) or part.ems for part in parts]
-    total = sum(weights)
-    left = total / 2
-    for size, weight in sorted(zip((part.size for part in parts), weights, strict=True)):
+    x0, y0, x1, y1, texts, sizes, *styles = zip(*parts, strict=True)
+    weights = [len(text) or part.ems for text, part in zip(texts, parts, strict=True)]
+    left = (total := sum(weights)) / 2
+    for size, weight in sorted(zip(sizes, weights, strict=True)):
+        typical = size
         if (left := left - weight) < 0:
-            typical = size
             break
-    looks = [
-        sum(weight * value for weight, value in zip(weights, values, strict=True)) / total
-        if any(values)
-        else 0.0
-        for values in zip(*(part[6:] for part in parts), strict=True)
-    ]
-    return Line(*hull(part[:4] for part in parts), spelled(parts), typical, *looks)
+    looks = [sum(map(mul, weights, each)) / total if any(each) else 0.0 for each in styles]
+    return Line(min(x0), min(y0), max(x1), max(y1), spelled(parts), typical, *looks)
 
 
 def spelled(row: Sequence[Line]) -> str:

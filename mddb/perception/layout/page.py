@@ -16,6 +16,8 @@ from mddb.perception.layout.pdf import Pdf, PdfPage
 from mddb.perception.layout.segmentation import blocks_of
 from mddb.perception.layout.sheet import Component, Sheet
 from mddb.perception.layout.straighten import Pose, outline_of, pose_of, straightened
+from mddb.perception.layout.transcribe import POOR, transcribe
+from mddb.perception.tesseract import Engine
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -31,10 +33,16 @@ class Page(NamedTuple):
     size: tuple[float, float]
     thumbnail: Pixels
     scanned: bool = False
-    """Whether its text has still to be read from its picture."""
+    """Whether its text has to be read from its picture."""
     pose: Pose = Pose()
     turns: int = 0
     """The clockwise quarter turns by which its text layer is displayed off upright."""
+    confidence: float | None = None
+    """That of OCR, once it has read the page."""
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.components and bool(self.thumbnail.std(axis=(0, 1)).max() < 6)
 
 
 def pdf_page(file: Pdf, number: int, thumbnail: int) -> Page:
@@ -83,6 +91,30 @@ def photographed_page(picture: Pixels, size: tuple[float, float], thumbnail: int
     return _seen(picture, size, True, thumbnail, pose, sheet) if scan.is_page(sheet) else None
 
 
+def read_page(
+    picture: Pixels,
+    pose: Pose,
+    size: tuple[float, float],
+    first: bool,
+    thumbnail: int,
+    engine: Engine,
+) -> Page:
+    """A scanned page with its words. Its `pose` and upright `size` are known."""
+    upright = straightened(picture, pose.corners)
+    read = transcribe(upright, engine)
+    if read.confidence < POOR and sum(line.ems for line in read.sheet.lines) > 30:
+        # The shapes of letters do not tell which way is up in every script.
+        other = straightened(picture, pose.upside_down().corners)
+        if (again := transcribe(other, engine)).confidence > POOR:
+            pose, upright, read = pose.upside_down(), other, again
+    components = components_of(read.sheet, first)
+    return Page(components, size, _small(upright, thumbnail), True, pose, 0, read.confidence)
+
+
+def _small(picture: Pixels, side: int) -> Pixels:
+    return resized(picture, min(1, side / max(picture.shape[:2])))
+
+
 def _sheet_in(picture: Pixels) -> tuple[Pose, Sheet]:
     if outline := outline_of(picture):
         pose, ink = pose_of(picture, outline)
@@ -105,9 +137,8 @@ def _seen(
 ) -> Page:
     upright = straightened(picture, pose.corners)
     height, width = (side * max(size) / max(picture.shape[:2]) for side in upright.shape[:2])
-    small = resized(upright, min(1, thumbnail / max(upright.shape[:2])))
     size = (width, height) if pose.corners else size
-    return Page(components_of(sheet, first), size, small, True, pose)
+    return Page(components_of(sheet, first), size, _small(upright, thumbnail), True, pose)
 
 
 def components_of(sheet: Sheet, first: bool) -> list[Component]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
 
 import numpy as np
 
+from mddb.model.document import Box
 from mddb.perception.layout import cues
 from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, shared, stacked
 from mddb.perception.layout.lines import merged
@@ -45,24 +47,26 @@ def paragraphs_of(lines: Sequence[Line], rules: Boxes) -> list[Paragraph]:
 
 def _lines_above(lines: Sequence[Line], rules: Boxes) -> list[int]:
     """For lines sorted from the top, the nearest one over each with no rule between, or -1."""
-    x0, _, x1, y1 = stacked(line.box for line in lines).T
-    level = rules[rules[:, 2] - rules[:, 0] > 30]
+    feet = [line.y1 for line in lines]
+    level = sorted(rules[rules[:, 2] - rules[:, 0] > 30][:, [1, 0, 2]].tolist())
+    heights = [y for y, _, _ in level]
     found = []
-    for line in lines:
-        first, last = y1.searchsorted((line.y1 - 2.6 * line.size, line.y1 - 0.55 * line.size))
-        over = np.flatnonzero((x0[first:last] < line.x1) & (x1[first:last] > line.x0)) + first
-        at = int(over[y1[over] > y1[over[-1]] - 1][0]) if len(over) else -1
-        if at >= 0 and len(level):
-            upper = lines[at]
-            parted = (level[:, 1] > upper.y1) & (level[:, 1] < line.y0 + 1)
-            if (parted & (level[:, 0] < line.x0 + 2) & (level[:, 2] > upper.x1 + 2)).any():
+    for x0, y0, x1, y1, _, size, *_ in lines:
+        span = range(bisect_left(feet, y1 - 2.6 * size), bisect_left(feet, y1 - 0.55 * size))
+        over = [at for at in span if lines[at].x0 < x1 and lines[at].x1 > x0]
+        # Of the pieces of one row, the first. A superscript or a limit is no row.
+        over = [at for at in over if lines[at].size > 0.75 * size or lines[at].ems > 3] or over
+        at = next((at for at in over if feet[at] > feet[over[-1]] - 1), -1)
+        if at >= 0 and level:
+            between = level[bisect_right(heights, feet[at]) : bisect_left(heights, y0 + 1)]
+            if any(left < x0 + 2 and right > lines[at].x1 + 2 for _, left, right in between):
                 at = -1
         found.append(at)
     return found
 
 
 def _alike(a: Line, b: Line) -> bool:
-    return abs(a.size - b.size) <= (0.07 if a.text else 0.2) * max(a.size, b.size)
+    return abs(a.size - b.size) <= (0.23 if a.rough else 0.07) * max(a.size, b.size)
 
 
 def _continues(paragraph: Paragraph, line: Line, leading: float) -> bool:
@@ -75,6 +79,8 @@ def _continues(paragraph: Paragraph, line: Line, leading: float) -> bool:
     short = right - last.x1 > 2 * size and not centred
     ended = short or last.text.endswith((".", ":", "?", "!", ";", "。"))
     restyled = abs(last.bold - line.bold) > 0.7 or abs(last.colored - line.colored) > 0.9
+    if line.rough and not line.text:
+        restyled = restyled and (short or line.ems < 0.8 * last.ems)
     if restyled and (ended or not line.text[:1].islower()):
         return False
     if short and abs(last.italic - line.italic) > 0.9 and not line.text[:1].islower():
@@ -100,7 +106,7 @@ def is_prose(paragraph: Paragraph) -> bool:
     """Whether it is running text, which no table or figure should take in."""
     if len(paragraph) == 1:
         return paragraph[0].ems > 2 * PROSE
-    width = median(line.ems for line in paragraph[:-1])
+    width = median([(line.x1 - line.x0) / line.size for line in paragraph[:-1]])
     return width > (PROSE if len(paragraph) > 2 else 1.3 * PROSE)
 
 
@@ -119,19 +125,21 @@ def _unbroken(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
     """Loosely justified lines fall into pieces, which lie within their paragraph's box."""
     order = sorted(paragraphs, key=lambda each: -sum(line.x1 - line.x0 for line in each))
     kept: list[Paragraph] = []
-    boxes = np.empty((len(order), 4))
+    boxes: list[Box] = []
     for paragraph in order:
-        x0, y0, x1, y1 = box = hull(line.box for line in paragraph)
-        others = boxes[: len(kept)]
-        across = np.minimum(others[:, 2], x1) - np.maximum(others[:, 0], x0)
-        down = np.minimum(others[:, 3], y1) - np.maximum(others[:, 1], y0)
-        size = paragraph[0].size
-        for at in np.flatnonzero((across > 0.7 * (x1 - x0)) & (down > 0.6 * size))[:1].tolist():
-            kept[at] += paragraph
-            boxes[at] = hull([box, boxes[at]])
-            break
+        x0, y0, x1, y1 = box = hull(paragraph)
+        least = 0.6 * paragraph[0].size
+        for at, (left, top, right, bottom) in enumerate(boxes):
+            if (
+                bottom - y0 > least
+                and y1 - top > least
+                and min(right, x1) - max(left, x0) > 0.7 * (x1 - x0)
+            ):
+                kept[at] += paragraph
+                boxes[at] = hull([box, boxes[at]])
+                break
         else:
-            boxes[len(kept)] = box
+            boxes.append(box)
             kept.append(list(paragraph))
     return kept
 
@@ -142,7 +150,7 @@ def _captions(paragraphs: list[Paragraph]) -> list[Paragraph]:
         name = label[0]
         if not cues.CAPTION.fullmatch(name.text):
             continue
-        boxes = stacked(hull(line.box for line in each) for each in paragraphs)
+        boxes = stacked(hull(each) for each in paragraphs)
         reach = name.x0, name.y0, name.x1 + 4 * name.size, name.y1 + 1.2 * name.size
         for at in np.flatnonzero(shared(boxes, reach) > 0).tolist():
             title = paragraphs[at]
@@ -172,10 +180,7 @@ def _formulas(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
             sure.append(maths)
         else:
             kept.append(paragraph)
-    reaches = [
-        grown(hull(line.box for line in part), 1.2 * part[0].size, 0.1 * part[0].size)
-        for part in parts
-    ]
+    reaches = [grown(hull(part), 1.2 * part[0].size, 0.1 * part[0].size) for part in parts]
     formulas: list[Paragraph] = []
     for group in sorted(clusters(stacked(reaches), 0), key=lambda group: reaches[group[0]][0]):
         if not any(sure[at] for at in group):

@@ -150,7 +150,7 @@ def _sheet(text: TextLayer, marks: Marks, visible: Box, rotation: int) -> Sheet:
     sideways = []
     for turns in sorted(set(text.turns.tolist()) - {main}):
         found = lines(turns)
-        placed = turned(stacked(line.box for line in found), turns - main, *size(turns))
+        placed = turned(stacked(found), turns - main, *size(turns))
         sideways += [
             Line._make((*box, *line[4:])) for box, line in zip(placed.tolist(), found, strict=True)
         ]

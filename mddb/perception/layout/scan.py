@@ -140,9 +140,9 @@ def _lines(glyphs: Boxes, grey: Grey) -> tuple[list[Line], list[Box]]:
     for x0, x1, foot, size, stroke, count in found:
         # Short words may have no tall letter, and all heights are rounded to pixels.
         size = body if (0.6 if count < 6 else 0.9) < size / body < 1.1 else size
-        bold = count > 2 and stroke / weight > 1.22 * max(1, size / body) ** 0.7
+        bold = float(count > 2 and stroke / weight > 1.22 * max(1, size / body) ** 0.7)
         x0, x1, foot, size = x0 / DETAIL, x1 / DETAIL, foot / DETAIL, size / DETAIL
-        lines.append(Line(x0, foot - 0.78 * size, x1, foot + 0.22 * size, "", size, float(bold)))
+        lines.append(Line(x0, foot - 0.78 * size, x1, foot + 0.22 * size, "", size, bold, rough=1))
     return lines, strays
 
 
@@ -173,7 +173,7 @@ def is_page(sheet: Sheet) -> bool:
 
 def explained(sheet: Sheet, lines: list[Line]) -> float:
     """The share of the sheet's print that some known `lines` account for."""
-    known, seen = stacked(line.box for line in lines), stacked(line.box for line in sheet.lines)
+    known, seen = stacked(lines), stacked(sheet.lines)
     covered = np.zeros(len(seen), bool)
     for box in known.tolist():
         covered |= (shared(seen, box) > 0.25 * areas(seen)) | within(seen, box)

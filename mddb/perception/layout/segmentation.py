@@ -15,8 +15,9 @@ from mddb.perception.layout.lines import merged, spelled
 from mddb.perception.layout.paragraphs import gathered, paragraphs_of, rows_of
 from mddb.perception.layout.sheet import Block, Content, Line, Sheet
 
-_BROKEN_WORD = re.compile(r"(?<=[^\W\d_])[-\xad]\n(?=[a-zß-öø-ÿа-я])")
-_UNSPACED = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n(?=[\u3000-\u9fff])")
+_BROKEN_WORD = re.compile(r"[-\xad](?<=[^\W\d_].)\n(?=[a-zß-öø-ÿа-я])")
+_UNDERSCORES = re.compile(r"[-_—–─]{8,}")
+_UNSPACED = re.compile(r"\n(?<=[\u3000-\u9fff\uff00-\uffef]\n)(?=[\u3000-\u9fff])")
 
 
 def blocks_of(sheet: Sheet) -> list[Block]:
@@ -24,16 +25,18 @@ def blocks_of(sheet: Sheet) -> list[Block]:
     rest = _Rest(sheet)
     for box, content in figures_of(sheet, rest.paragraphs()):
         rest.take(box, content)
-    for box in tables.drawn(rest.paragraphs(), rest.rules, rest.panels):
+    for box in tables.contents(rest.paragraphs()):
         rest.take(box, "text")
+    for box in tables.drawn(rest.paragraphs(), rest.rules, rest.panels):
+        rest.take(box, "text", is_table=True)
     for box in captioned(rest.paragraphs(), rest.rules, rest.panels):
         rest.take(box, "graphic")
     for box in tables.aligned(rest.paragraphs()):
-        rest.take(box, "text")
+        rest.take(box, "text", is_table=True)
     texts = [*gathered(rest.paragraphs()), *([line] for line in rest.sideways)]
-    blocks = rest.blocks + [_block(hull(e.box for e in each), "text", each) for each in texts]
+    blocks = rest.blocks + [_block(hull(each), "text", each) for each in texts]
     taken = stacked(block.box for block in blocks)
-    blocks += [Block(box, "picture") for box in insets_of(sheet, taken)]
+    blocks += [Block(box, content) for box, content in insets_of(sheet, taken)]
     blocks += [Block(box, "line") for box in _separators(rest.rules, blocks)]
     scale = np.array([sheet.width, sheet.height] * 2)
     boxes = (stacked(block.box for block in blocks) / scale).clip(0, 1).round(4).tolist()
@@ -54,7 +57,7 @@ class _Rest:
             self._paragraphs = paragraphs_of(self.lines, self.rules)
         return self._paragraphs
 
-    def take(self, box: Box, content: Content) -> None:
+    def take(self, box: Box, content: Content, is_table: bool = False) -> None:
         self.lines, taken = _parted(self.lines, box)
         if content == "text" and not taken:
             return
@@ -62,13 +65,13 @@ class _Rest:
         self.rules = self.rules[~within(self.rules, grown(box, 3, 3))]
         self.panels = self.panels[~within(self.panels, grown(box, 3, 3))]
         block = _block(box, content, taken + turned, "\n")
-        self.blocks.append(block._replace(cells=len(taken)) if content == "text" else block)
+        self.blocks.append(block._replace(cells=len(taken)) if is_table else block)
         if taken:
             self._paragraphs = None
 
 
 def _parted(lines: list[Line], box: Box) -> tuple[list[Line], list[Line]]:
-    inside = within(stacked(line.box for line in lines), box)
+    inside = within(stacked(lines), box)
     outside = [lines[at] for at in np.flatnonzero(~inside)]
     return outside, [lines[at] for at in np.flatnonzero(inside)]
 
@@ -76,10 +79,12 @@ def _parted(lines: list[Line], box: Box) -> tuple[list[Line], list[Line]]:
 def _block(box: Box, content: Content, lines: Sequence[Line], row_end: str = " ") -> Block:
     if not lines:
         return Block(box, content)
+    if len(lines) == 1 and _UNDERSCORES.fullmatch(lines[0].text):
+        return Block(box, "line")
     rows, whole = rows_of(lines), merged(lines)
     indent = (rows[0][0].x0 - rows[-1][0].x0) / whole.size
     text = joined(map(spelled, rows), row_end)
-    bold, italic, math, colored = (round(share, 2) for share in whole[6:])
+    bold, italic, math, colored = (round(share, 2) for share in whole[6:10])
     return Block(
         box, content, text, whole.size, len(rows), 0, bold, italic, math, colored, round(indent, 1)
     )
@@ -88,13 +93,17 @@ def _block(box: Box, content: Content, lines: Sequence[Line], row_end: str = " "
 def joined(rows: Iterable[str], row_end: str = " ") -> str:
     """Rows of text as one string. In running text, words broken at a line's end are mended."""
     text = "\n".join(row.strip() for row in rows if row.strip())
-    if row_end == " ":
+    if row_end == " " and "\n" in text:
         text = _UNSPACED.sub("", _BROKEN_WORD.sub("", text)).replace("\xad\n", "-")
-    return re.sub(r"\xad(?!\w)", "-", text).replace("\xad", "").replace("\n", row_end)
+    if "\xad" in text:
+        text = re.sub(r"\xad(?!\w)", "-", text).replace("\xad", "")
+    return text.replace("\n", row_end)
 
 
 def _separators(rules: Boxes, blocks: Sequence[Block]) -> list[Box]:
     """The long rules that stand free, unlike underlines and fraction bars."""
+    if not len(rules):
+        return []
     found = []
     taken = stacked(grown(block.box, 3, 1.5) for block in blocks)
     for axis in 0, 1:

@@ -25,7 +25,7 @@ def sheet_scale(width: float, height: float) -> float:
 
 
 class Line(NamedTuple):
-    """Text on one baseline with no wide gap in it. On a scan, `text` is empty."""
+    """Text on one baseline with no wide gap in it. Until a scan is read, `text` is empty."""
 
     x0: float
     y0: float
@@ -38,6 +38,8 @@ class Line(NamedTuple):
     italic: float = 0.0
     math: float = 0.0
     colored: float = 0.0
+    rough: float = 0.0
+    """1 where its size and weight were measured from ink."""
 
     @property
     def box(self) -> Box:

@@ -29,10 +29,6 @@ class StoredPage(NamedTuple):
     def first(self) -> bool:
         return self.segment.page == 1
 
-    @property
-    def scanned(self) -> bool:
-        return bool((self.segment.properties or {}).get("scanned"))
-
     def upright(self) -> list[Block]:
         """The blocks as they were when labelled, with their text upright."""
         blocks = [each.block for each in self.components.values()]

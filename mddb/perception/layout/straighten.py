@@ -32,6 +32,10 @@ class Pose(NamedTuple):
     skew: float = 0.0
     """The degrees by which its lines then still ran downhill."""
 
+    def upside_down(self) -> Pose:
+        corners = self.corners or _WHOLE.tolist()
+        return Pose(corners[2:] + corners[:2], (self.rotation + 180) % 360, self.skew)
+
 
 def straightened(picture: Pixels, corners: Corners | None) -> Pixels:
     """The upright page, at the resolution that it has in the picture."""

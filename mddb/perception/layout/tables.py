@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import median
 
 import numpy as np
@@ -17,6 +18,7 @@ from mddb.perception.layout.geometry import (
     grown,
     hull,
     runs,
+    shared,
     stacked,
     within,
 )
@@ -33,18 +35,23 @@ from mddb.perception.layout.sheet import Line
 
 def drawn(paragraphs: Sequence[Paragraph], rules: Boxes, panels: Boxes) -> list[Box]:
     """Tables that have rules or shading. Both may mark parts of one table."""
+    if len(rules) + len(panels) < 2:
+        return []
     lines = [line for paragraph in paragraphs for line in paragraph]
     grids = stacked(_gridded(lines, rules, panels))
-    # Rules that are wider than a grid between them belong to the page.
-    bands = [
-        box
-        for box in _ruled(paragraphs, rules, panels)
-        if not (within(grids, box) & (grids[:, 0] > box[0] + 8) & (grids[:, 2] < box[2] - 8)).any()
-    ]
-    found = np.vstack([grids, stacked(bands)])
+    bands = [box for box in _ruled(paragraphs, rules, panels) if not _surrounds(box, grids)]
+    if not len(found := np.vstack([grids, stacked(bands)])):
+        return []
     loose = [line for each in paragraphs if not is_prose(each) for line in each]
     found = stacked(_extended(hull(found[group]), loose) for group in clusters(found, 0))
     return [hull(found[group]) for group in clusters(found, 0)]
+
+
+def _surrounds(band: Box, grids: Boxes) -> bool:
+    """Whether rules are the page's, being wider than a grid, or those of grids that stand apart."""
+    inside = grids[within(grids, band)]
+    narrower = (inside[:, 0] > band[0] + 8) & (inside[:, 2] < band[2] - 8)
+    return bool(narrower.any()) or len(runs(inside[:, 1::2].tolist(), 22)) > 1
 
 
 def _extended(box: Box, lines: Sequence[Line]) -> Box:
@@ -53,7 +60,7 @@ def _extended(box: Box, lines: Sequence[Line]) -> Box:
     over = [row for row in reversed(rows) if row[0].y0 < box[1]]
     for side in over, [row for row in rows if row[0].y1 > box[3]]:
         for row in side:
-            around = hull(line.box for line in row)
+            around = hull(row)
             near = max(around[1] - box[3], box[1] - around[3]) < row[0].size
             if not near or len(row) < 2 or any(map(_is_aside, row)) or row[-1].ems > 1.5 * PROSE:
                 break
@@ -64,7 +71,7 @@ def _extended(box: Box, lines: Sequence[Line]) -> Box:
 def _gridded(lines: Sequence[Line], rules: Boxes, panels: Boxes) -> list[Box]:
     """Tables whose cells are outlined or shaded."""
     marks = np.vstack([rules, panels])
-    boxes = stacked(line.box for line in lines)
+    boxes = stacked(lines)
     found = []
     for group in clusters(marks, 2):
         if len(group) < 3:
@@ -134,7 +141,7 @@ def _ruled(paragraphs: Sequence[Paragraph], rules: Boxes, panels: Boxes) -> list
     """Tables that lie between level rules of one length."""
     lines = [line for paragraph in paragraphs for line in paragraph]
     prose = np.array([is_prose(paragraph) for paragraph in paragraphs for _ in paragraph], bool)
-    boxes = stacked(line.box for line in lines)
+    boxes = stacked(lines)
     edges = np.vstack([rules, panels[:, [0, 1, 2, 1]], panels[:, [0, 3, 2, 3]]])
     edges = edges[(edges[:, 3] - edges[:, 1] < 4) & (edges[:, 2] - edges[:, 0] > 4)]
     stacks: list[list[Box]] = []
@@ -182,15 +189,18 @@ def _is_band(lines: Sequence[Line], prose: int, band: Box) -> bool:
 
 def aligned(paragraphs: Sequence[Paragraph]) -> list[Box]:
     """Tables without rules: three or more close rows of short cells in common columns."""
-    barriers = stacked(hull(e.box for e in each) for each in paragraphs if is_flowing(each))
-    loose = [line for each in paragraphs if not is_flowing(each) for line in each]
+    flowing = list(map(is_flowing, paragraphs))
+    barriers = stacked(map(hull, compress(paragraphs, flowing)))
+    loose = [
+        line for each, flows in zip(paragraphs, flowing, strict=True) if not flows for line in each
+    ]
     strips = []
     for row in rows_of([line for line in loose if not _is_aside(line)]):
         for left, right in pairwise(row):
             strip = hull([left.box, right.box])
             if min(left.ems, right.ems) < PROSE and not _crosses(barriers, strip, left.size):
                 strips.append(grown(strip, 0, 0.9 * left.size))
-    reaches, boxes = stacked(strips), stacked(line.box for line in loose)
+    reaches, boxes = stacked(strips), stacked(loose)
     found = []
     for group in clusters(reaches, 0):
         inside = [loose[at] for at in np.flatnonzero(within(boxes, hull(reaches[group])))]
@@ -202,8 +212,37 @@ def aligned(paragraphs: Sequence[Paragraph]) -> list[Box]:
         if not _is_tabular(inside, 3 if wide > 1 else 4) or _is_other(inside):
             continue
         cells = [line for row in split for line in row]
+        if len(cells) < 3.5 * len(split) and _spans_columns(barriers, hull(cells)):
+            continue
         if wide > 1 or sum(line.ems < 0.6 * PROSE for line in cells) > 0.45 * len(cells):
-            found.append(hull(line.box for line in cells))
+            found.append(hull(cells))
+    return found
+
+
+def _spans_columns(barriers: Boxes, box: Box) -> bool:
+    """Whether a box reaches across the gutter between two columns of running text."""
+    near = barriers[shared(barriers, grown(box, 0, 60)) > 0]
+    return len(runs(near[:, ::2].tolist())) > 1
+
+
+def contents(paragraphs: Sequence[Paragraph]) -> list[Box]:
+    """A table of contents, which is a list: titles with rising page numbers on a right margin."""
+    lines = [line for each in paragraphs for line in each]
+    folios = [line for line in lines if line.text[-1:].isdecimal() and cues.ENTRY.search(line.text)]
+    margins = runs(((line.x1, line.x1) for line in folios), 3) if len(folios) > 3 else []
+    found = []
+    for low, high in margins:
+        column = sorted((e for e in folios if low <= e.x1 <= high), key=lambda line: line.y1)
+        numbers = [int(re.split(r"\D", line.text)[-1]) for line in column]
+        falls = sum(b < a for a, b in pairwise(numbers))
+        if len(column) < 4 or falls > 0.1 * len(column) or len(set(numbers)) < 3:
+            continue
+        top, bottom = column[0].y0, column[-1].y1
+        beside = [e for e in lines if top - 1 < e.y1 - e.size / 2 < bottom and e.x0 < high]
+        led = sum(bool(cues.LEADER.search(line.text)) for line in beside) > 0.4 * len(column)
+        titled = any(cues.CONTENTS.fullmatch(line.text) for line in lines if line.y1 < top + 1)
+        if (led or titled) and len(beside) < 5 * len(column):
+            found.append(hull(beside))
     return found
 
 
