@@ -19,12 +19,13 @@ from PIL import Image
 from mddb.model.steps import Detection
 from mddb.perception.boxes import overlap
 from mddb.perception.detr import Detr
+from mddb.perception.families import sure_in_photo
 from mddb.perception.vision_weights import DETR, DETR_FLOOR
 
 
-def kept(theirs: list[Detection], ours: list[Detection], floor: float) -> int:
+def kept(theirs: list[Detection], ours: list[Detection]) -> int:
     """How many of their boxes have one of ours to themselves, of the same type and IoU >= 0.5."""
-    free = [each for each in ours if each.confidence >= floor]
+    free = list(ours)
     count = 0
     for wanted in theirs:
         like = [each for each in free if each.type == wanted.type]
@@ -68,8 +69,9 @@ def main() -> None:
         for each in peer
     ]
     total = sum(map(len, theirs))
-    for name, floor in ("stored", 0.0), ("stored as sure", DETR_FLOOR):
-        count = sum(kept(*pair, floor) for pair in zip(theirs, ours, strict=True))
+    sure = [sure_in_photo(each, DETR_FLOOR) for each in ours]
+    for name, boxes in ("stored", ours), ("stored as sure", sure):
+        count = sum(map(kept, theirs, boxes))
         print(f"torch's boxes of 0.9 or more, {name}: {count} of {total} ({count / total:.1%})")
 
 

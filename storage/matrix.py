@@ -10,6 +10,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -57,7 +58,13 @@ class Matrix:
         """For each vector, its greatest product with any row of `examples`."""
         if self._blocks and self._blocks[0].shape[1] != examples.shape[1]:
             raise _foreign()
-        parts = [(block @ examples.T).max(axis=1) for block in self._blocks]
+
+        def best(block: Vectors) -> Vectors:
+            # Not `@`: the threads of BLAS spin while they wait, and crawl on a busy machine.
+            return np.asarray(np.vecdot(block[:, None], examples).max(axis=1))
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            parts = list(pool.map(best, self._blocks))
         return np.concatenate([*parts, np.zeros(0, np.float32)])[self._rows]
 
     def _first_unsaved(self, digests: pa.ChunkedArray, blocks: list[pa.RecordBatch]) -> int | None:

@@ -23,7 +23,7 @@ from mddb.storage.matrix import Matrix, Vectors
 
 LONGEST_EXAMPLE = 60
 """The most seconds of video that a query analyses, for an example that is not in the database."""
-SHORTLIST = 50
+SHORTLIST = 150
 """How many moments are tried at first for each row that is asked for."""
 _ROUNDING = 1e-6
 

@@ -14,7 +14,7 @@ from mddb.ingest.outline import FILE
 from mddb.ingest.signal import SignalStep
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
 from mddb.model.steps import Detection, Detector, Source
-from mddb.perception.families import distinct, is_sure
+from mddb.perception.families import distinct, is_sure, sure_in_photo
 from mddb.perception.vision_weights import DETR_FLOOR, DETR_VERSION
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class ObjectsStep:
         times = [sample_times(segment, _EVERY)[0] for segment in segments]
         for picture in source.pictures(times, _LONGEST):
             found = list(dict.fromkeys(_checked(self._detectors[0], picture)))
-            sure = set(distinct((x for x in found if x.confidence >= self.floor), lambda _: True))
+            sure = set(sure_in_photo(found, self.floor))
             yield [
                 Object("?", x.type, confidence=x.confidence, box=x.box, doubtful=x not in sure)
                 for x in found

@@ -47,3 +47,8 @@ def distinct(detections: Iterable[Detection], sure: Callable[[Detection], bool])
         if not any(overlap(each.box, found.box) > SAME_BOX for each in kin):
             kept.append(found)
     return kept
+
+
+def sure_in_photo(detections: Iterable[Detection], floor: float) -> list[Detection]:
+    """Those that exact queries see: one for each object that clears the floor."""
+    return distinct((each for each in detections if each.confidence >= floor), lambda _: True)
