@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from mddb.querylang import bound as b
-from mddb.querylang.sources import TOLERANCE, Branch, computed_tests, edge_rows
+from mddb.querylang.sources import TOLERANCE, Branch, computed_tests, edge_rows, node_rows
 from mddb.querylang.sql import Join
 
 
@@ -92,6 +92,19 @@ def order_twins(branch: Branch, match: Match, pairs: Iterable[tuple[int, int]]) 
             match.join.require(f"{match.ids[one]} <{'=' * branch.homomorphic} {match.ids[other]}")
 
 
+def _ever_together(branch: Branch, match: Match, *ends: b.Node) -> str:
+    """`same_time` where other edges may hold the rows in the join to other moments."""
+    join, rows = Join(["(SELECT 1)"]), []
+    for node in ends:
+        rows.append(row := match.rows[node.number])
+        if node.stands_for is None:
+            rows[-1] = alias = branch.context.alias("n")
+            join.sources.append(f"{node_rows(branch, node)} {alias}")
+            join.require(*(f"{alias}.{each} = {row}.{each}" for each in ("id", branch.scope)))
+    join.require(*computed_tests(branch, (b.Computed("", "sametime", False),), *rows))
+    return f"EXISTS ({join.select({'1': '1'})})"
+
+
 def link(branch: Branch, match: Match, edge: b.Edge, nodes: dict[int, b.Node]) -> str | None:
     """Require an edge between two nodes whose rows are in the join.
 
@@ -100,7 +113,12 @@ def link(branch: Branch, match: Match, edge: b.Edge, nodes: dict[int, b.Node]) -
     join, context = match.join, branch.context
     a, z = match.rows[edge.source], match.rows[edge.target]
     source, target = match.ids[edge.source], match.ids[edge.target]
-    in_time = computed_tests(branch, edge.temporal if branch.timed else (), a, z)
+    in_time = [
+        _ever_together(branch, match, nodes[edge.source], nodes[edge.target])
+        if each.predicate == "sametime" and len(nodes) > 2
+        else computed_tests(branch, (each,), a, z)[0]
+        for each in edge.temporal * branch.timed
+    ]
     tests = computed_tests(branch, edge.spatial, a, z) + in_time
     apart = f"{source} <> {target}"
     computed = f"({apart} AND ({' OR '.join(f'({each})' for each in tests)}))" if tests else "false"

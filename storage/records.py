@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import msgspec
 import zstandard
@@ -13,10 +13,10 @@ from mddb.model.document import Document, Tree
 _DECODER = msgspec.json.Decoder(Document)
 
 
-def pack(documents: Iterable[Document]) -> list[bytes]:
-    compress = zstandard.ZstdCompressor(level=1).compress
-    bare = (replace(each, assets=()) if each.assets else each for each in documents)
-    return [compress(msgspec.json.encode(each)) for each in bare]
+def packer() -> Callable[[Document], bytes]:
+    """What makes records, for one thread to use."""
+    compress, encode = zstandard.ZstdCompressor(level=1).compress, msgspec.json.encode
+    return lambda each: compress(encode(replace(each, assets=()) if each.assets else each))
 
 
 def unpack(record: bytes) -> Document:
