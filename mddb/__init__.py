@@ -15,6 +15,7 @@ from mddb.errors import (
     ModelError,
     QueryError,
     StorageError,
+    UsageError,
 )
 from mddb.formats.registry import Exporter, Importer
 from mddb.formats.source import ImportFile
@@ -75,6 +76,7 @@ __all__ = [
     "StorageError",
     "Transformation",
     "Unit",
+    "UsageError",
     "connect",
     "keywords",
     "name_text",

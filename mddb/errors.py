@@ -43,6 +43,10 @@ class QueryError(MddbError):
         return "\n".join(lines)
 
 
+class UsageError(MddbError):
+    """The name of a step or a format that there is none of."""
+
+
 class LimitError(MddbError):
     """A statement that was stopped: cancelled, or past the time or memory allowed."""
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import gc
 import io
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -288,6 +290,9 @@ def _parse(words: list[str]) -> Arguments:
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit status."""
+    if words is None:  # The process is ours.
+        gc.freeze()  # Searching the modules for garbage, now and on exit, outlasts a query.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     args = _parse(list(sys.argv[1:] if words is None else words))
@@ -297,7 +302,7 @@ def main(words: Sequence[str] | None = None) -> int:
         return 0 if went_well else 1
     except mddb.MddbError as error:
         fail(error)
-        return 1
+        return 2 if isinstance(error, mddb.UsageError) else 1
     except KeyboardInterrupt:
         return 130
     except OSError as error:

@@ -125,7 +125,7 @@ def _help(session: Session, _: str) -> None:
     usages = {f".{name} {dot.usage}": dot.action.__doc__ for name, dot in DOTS.items()}
     lines = ["End a statement with ; or ask in plain words. Tab completes, and Ctrl-C cancels.", ""]
     for usage, about in usages.items():
-        lines.append(f"{styled(f'{usage:<24}', 'bold', color)} {about}")
+        lines.append(f"{styled(f'{usage:<26}', 'bold', color)} {about}")
     lines.append("")
     for number, (about, query) in enumerate(EXAMPLES.items(), 1):
         lines += [styled(f"{number:>2}  -- {about}", "dim", color), f"    {query};"]
@@ -148,7 +148,7 @@ def _search(session: Session, rest: str) -> None:
 
 @_dot("show", "[N | N-M ...]")
 def _show(session: Session, rest: str) -> None:
-    """draw rows of the last result, with their matches boxed"""
+    """draw rows of the last result, with their boxes"""
     from mddb.shell.pictures import drawn
 
     for moment in _moments(session, rest):
@@ -169,7 +169,7 @@ def _open(session: Session, rest: str) -> None:
 
 @_dot("save", "[clips | crops] PATH")
 def _save(session: Session, rest: str) -> None:
-    """write the last result as a suffix implies (.csv, .png, .edl...), or its media to a folder"""
+    """write the last result: .csv, .parquet, .png, .edl..."""
     format, _, folder = rest.partition(" ")
     if format in ("clips", "crops") and folder.strip():
         save(_last(session), _path(folder.strip()), format)
@@ -237,14 +237,14 @@ def _ingest(session: Session, rest: str) -> None:
 
 @_dot("import", "FILE...")
 def _import(session: Session, rest: str) -> None:
-    """read documents and annotations from other tools' files"""
+    """read annotations from other tools' files"""
     if not progress.import_files(session.db, _paths(rest)):
         raise mddb.MddbError("some records were not imported")
 
 
 @_dot("sql", "QUERY")
 def _sql(session: Session, rest: str) -> None:
-    """run a DuckDB query over the views, such as mddb_objects"""
+    """query views such as mddb_objects in DuckDB's SQL"""
     began = time.perf_counter()
     session.show(session.db.sql(rest), time.perf_counter() - began)
 

@@ -23,6 +23,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples, split_lines
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import Lexer
+from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 
 import mddb
@@ -84,6 +85,7 @@ def editor(db: mddb.Database) -> PromptSession[str]:
         key_bindings=keys,
         enable_open_in_editor=True,
         enable_suspend=True,
+        output=create_output(always_prefer_tty=True),
     )
 
 

@@ -2,7 +2,7 @@
 
 EXAMPLES = {
     "What is in here": "SHOW TYPES",
-    "Any animal: a type matches its subtypes": "SELECT [Animal]",
+    "Any animal": "SELECT [Animal]",
     "A person left of a vehicle": "SELECT [Person]->(left_of)->[Vehicle]",
     "Someone in red": "SELECT [Person {red}]",
     "Someone saying a phrase": "SELECT [Speech ~ '\"good morning\"']",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 import mddb
 from mddb.shell.dots import run_script
 from mddb.shell.editor import BARE, editor
@@ -13,7 +15,8 @@ from mddb.shell.terminal import counted, fail, say
 def interact(session: Session) -> None:
     """Read and run until Ctrl-D or `Quit`. Neither an error nor Ctrl-C ends it."""
     db = session.db
-    session.interactive = session.timing = session.paging = True
+    session.interactive = session.timing = True
+    session.paging = sys.stdout.isatty()
     counts = {row.what: row[1] for row in db.execute("SHOW COUNTS")}
     holdings = (counted(counts[f"{each}s"], each) for each in ("document", "segment", "object"))
     say(f"{db.path.name if db.path else 'In memory'}: {', '.join(holdings)}", "bold")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import BinaryIO, Protocol, runtime_checkable
 
-from mddb.errors import MddbError, suggest
+from mddb.errors import MddbError, UsageError, suggest
 from mddb.formats.source import ImportFile
 from mddb.model.document import Document
 from mddb.model.vocabulary import Vocabulary
@@ -88,4 +88,4 @@ class Formats:
             return import_module(f"mddb.formats.{EXPORTERS[wanted]}")
         known = [*EXPORTERS, *self._own_exporters]
         hint = suggest(name, known) or f"expected one of {', '.join(known)}"
-        raise MddbError(f'unknown format "{name}"; {hint}')
+        raise UsageError(f'unknown format "{name}"; {hint}')

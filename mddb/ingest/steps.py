@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from mddb.errors import MddbError, suggest
+from mddb.errors import MddbError, UsageError, suggest
 from mddb.ingest.embed import EmbedStep
 from mddb.ingest.markup_media import Media
 from mddb.ingest.music import MusicStep
@@ -99,5 +99,5 @@ class Plan:
     def _checked(self, name: str) -> str:
         if name not in self._known:
             hint = suggest(name, self._known) or f"expected one of {', '.join(self._known)}"
-            raise MddbError(f'unknown step "{name}"; {hint}')
+            raise UsageError(f'unknown step "{name}"; {hint}')
         return name

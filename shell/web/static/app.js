@@ -3,7 +3,7 @@
 import { $, api, asking, counted, fill, h, hash } from "./dom.js";
 import { search } from "./results.js";
 
-const OPEN_LEVELS = 4;
+const FIRST = ["Scene", "Speech", "PhysicalObject"];
 let asked, viewer;
 
 async function route() {
@@ -44,23 +44,24 @@ async function overview() {
   for (const each of types.filter((type) => type.objects)) {
     for (const parent of each.parents) below.set(parent, [...(below.get(parent) ?? []), each]);
   }
-  const top = types.find((each) => !each.parents.length);
-  fill($("types"), (below.get(top.type) ?? []).map((each) => branch(each, below, 1)));
+  const roots = below.get(types.find((each) => !each.parents.length).type) ?? [];
+  roots.sort((a, b) => FIRST.indexOf(b.type) - FIRST.indexOf(a.type));
+  fill($("types"), roots.map((each) => branch(each, below, each.type === "PhysicalObject" ? 2 : 0)));
   markType();
 }
 
 // A type that adds nothing to its one subtype is passed over. Branches are made as they open.
-function branch(type, below, level) {
+function branch(type, below, open) {
   const children = below.get(type.type) ?? [];
   if (children.length === 1 && children[0].objects === type.objects) {
-    return branch(children[0], below, level);
+    return branch(children[0], below, open);
   }
   const link = h("a", { href: asking(type.query) },
     h("span", {}, type.type), h("small", {}, type.objects.toLocaleString("en")));
   if (!children.length) return h("div", { class: "leaf" }, link);
-  const summary = h("summary", {}, link), open = level < OPEN_LEVELS && children.length < 12;
-  const unfold = () => fill(details, summary, children.map((x) => branch(x, below, level + 1)));
-  const details = h("details", { open, ontoggle: () => details.children[1] || unfold() }, summary);
+  const summary = h("summary", {}, link);
+  const unfold = () => fill(details, summary, children.map((x) => branch(x, below, open && open - 1)));
+  const details = h("details", { open: open > 0, ontoggle: () => details.children[1] || unfold() }, summary);
   return open ? unfold() : details;
 }
 

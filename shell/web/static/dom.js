@@ -55,7 +55,7 @@ export function where({ page, start, end }) {
 
 export function box([x0, y0, x1, y1], text, color) {
   const [left, top, width, height] = [x0, y0, x1 - x0, y1 - y0].map(percent);
-  const classes = ["box", y0 < 0.09 && "high", x0 > 0.7 && "right"].filter(Boolean).join(" ");
+  const classes = ["box", y0 < 0.09 && (y1 < 0.3 ? "low" : "high"), x0 > 0.7 && "right"].filter(Boolean).join(" ");
   return h("div", { class: classes, style: { left, top, width, height, "--color": color } },
     text && h("span", {}, text));
 }

@@ -69,7 +69,7 @@ function transcript(view) {
     const { speaker } = line, before = lines[at - 1]?.speaker;
     const turn = speaker && (speaker.id !== before?.id || speaker.unit !== before.unit) && h("button", {
       class: "speaker", title: "Name this speaker", onclick: () => edit(view, speaker, turn, "name"),
-    }, speaker.name ?? `${speaker.id} · name…`);
+    }, speaker.name ?? `${speaker.id.replace(/^.*voice(\d+)$/, "Speaker $1")} · give a name`);
     line.element = h("button", {
       class: view.color(line) ? "line matched" : "line", onclick: () => view.player?.seek(line.start),
     }, h("small", {}, clock(line.start)), h("span", { dir: "auto" }, line.text));

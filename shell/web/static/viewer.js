@@ -60,7 +60,7 @@ class View {
     if (["video", "audio"].includes(medium ? KINDS[segment.kind] : kind)) {
       if (!this.player || medium !== this.medium) {
         const duration = (!medium && properties.duration) || this.parts.at(-1)?.end || 0;
-        this.startPlayer(place, duration);
+        this.startPlayer(place, duration, segment?.pictured);
       }
       this.player.seek(start ?? segment?.start ?? 0, end ?? Infinity);
     } else {
@@ -81,6 +81,13 @@ class View {
     const image = h("img", { alt: "", src: segment?.pictured && address("thumbnail", place) });
     const sharp = h("img", { src: address("picture", { ...place, size: 2000 }) });
     const shape = picture(image);
+    shape.classList.add("still");
+    shape.addEventListener("click", ({ offsetX, offsetY }) => {
+      const { clientWidth, clientHeight } = $("stage"), before = shape.clientWidth;
+      shape.classList.toggle("zoomed");
+      const scale = shape.clientWidth / before;
+      $("stage").scrollTo(offsetX * scale - clientWidth / 2, offsetY * scale - clientHeight / 2);
+    });
     fill($("stage"), shape);
     sharp.decode().then(() => (image.src = sharp.src), () => {
       shape.classList.add("loaded");
@@ -88,7 +95,7 @@ class View {
     });
   }
 
-  startPlayer(place, duration) {
+  startPlayer(place, duration, pictured) {
     this.stopPlayer();
     const player = (this.player = new Player(place, duration, trouble)), { video } = player;
     const caption = h("p", { class: "caption", dir: "auto" });
@@ -108,7 +115,14 @@ class View {
     });
     const mute = h("button", { class: "quiet", onclick: () => (video.muted = !video.muted) });
     video.addEventListener("click", () => player.toggle());
-    fill($("stage"), picture(video), caption);
+    const shape = picture(video), poster = h("img", { src: pictured && address("thumbnail", place) });
+    poster.decode().then(() => {
+      video.poster = poster.src;
+      shape.style.setProperty("--ratio", poster.naturalWidth / poster.naturalHeight);
+      shape.classList.add("loaded");
+    }, () => {});
+    video.addEventListener("playing", () => video.removeAttribute("poster"));
+    fill($("stage"), shape, caption);
     fill($("controls"), toggle, time,
       h("div", { class: "timeline" },
         this.parts.map((each) => stretch(each, "shot")),
