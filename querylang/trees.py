@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mddb.model.vocabulary import layout_tag
+from mddb.errors import QueryError
+from mddb.model.vocabulary import key, layout_tag
 from mddb.querylang import syntax as s
 from mddb.querylang.binding_patterns import phrases_of, text_of
 from mddb.querylang.sql import Context
 from mddb.querylang.words import in_order
+
+TOP = "top"
+"""The label that the root has without any transformation."""
+MOST_TERMS, MOST_DEPTH = 500, 32
 
 _TRUE = s.Connective("AND", ())
 
@@ -23,6 +28,15 @@ def parts(formula: s.Formula) -> tuple[s.Formula, ...]:
         case s.Related(element, _, other):
             return element, other
     return ()
+
+
+def check_size(formula: s.Formula) -> None:
+    level, terms = [formula], 0
+    for _ in range(MOST_DEPTH):
+        terms += len(level)
+        level = [part for each in level for part in parts(each)]
+    if level or terms > MOST_TERMS:
+        raise QueryError(f"a formula may have {MOST_TERMS} terms, nested {MOST_DEPTH} deep")
 
 
 def is_plain(formula: s.Formula) -> bool:
@@ -90,6 +104,8 @@ class TreeCompiler:
                     )
                     test += f" AND value = {context.value(text)}"
                 return f"id IN (SELECT element FROM {self.prefix}marks WHERE {test})"
+            case s.Atom("label", name) if key(name.text) == TOP:
+                return "parent = 0"
             case s.Atom("label", name):
                 labels = context.values(
                     [f"#{each}" for each in types.subtypes(name.text)], ["VARCHAR"]

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 
-from mddb.errors import QueryError, Span
+from mddb.errors import MddbError, QueryError, Span
 from mddb.model.transformation import Transformation
 from mddb.model.vocabulary import key
 from mddb.querylang import syntax as s
 from mddb.querylang.binding_patterns import unknown
 from mddb.querylang.parser import parse
-from mddb.querylang.trees import parts
+from mddb.querylang.trees import TOP, parts
 from mddb.storage.catalog import Catalog
 
 
@@ -28,6 +27,12 @@ class Link(NamedTuple):
 
 
 Chain = tuple[Link, ...]
+MOST_LINKS = 32
+
+
+def check_length(chain: Sequence[Link]) -> None:
+    if len(chain) > MOST_LINKS:
+        raise QueryError(f"a document may go through {MOST_LINKS} transformations in a row")
 
 
 class Registry:
@@ -35,6 +40,8 @@ class Registry:
         self._registered: dict[str, Transformation] = {}
 
     def register(self, transformation: Transformation) -> None:
+        if not isinstance(transformation, Transformation):
+            raise MddbError("expected mddb.Transformation(name, function, labels=[...])")
         self._registered[key(transformation.name)] = transformation
 
     @cached_property
@@ -78,6 +85,7 @@ class Registry:
                 links.append(Link(made.name, made.version, made))
             else:
                 links += self.chain(catalog, action.name, within)
+            check_length(links)
         return tuple(links)
 
 
@@ -92,11 +100,6 @@ def _made(name: s.Name, arguments: list[object]) -> Transformation:
     factories = builtin_factories()
     if (factory := {key(n): each for n, each in factories.items()}.get(key(name.text))) is None:
         raise unknown("kind of transformation", name, factories, f"expected {', '.join(factories)}")
-    signature = inspect.signature(factory)
-    try:
-        signature.bind(*arguments)
-    except TypeError:
-        raise QueryError(f"{name.text} takes {', '.join(signature.parameters)}") from None
     return factory(*arguments)
 
 
@@ -106,7 +109,7 @@ def check_labels(catalog: Catalog, formula: s.Formula, chain: Chain) -> None:
         check_labels(catalog, each, chain)
     if not (isinstance(formula, s.Atom) and formula.kind == "label"):
         return
-    known = set(catalog.labels)
+    known = {TOP, *catalog.labels}
     for _, _, how in chain:
         if isinstance(how, s.Action):
             known.update([how.name.text] if how.name else ())

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sqlalchemy import select
 
 from mddb.database.library import Library
-from mddb.database.transformations import Chain, Link, Registry, check_labels
+from mddb.database.transformations import Chain, Link, Registry, check_labels, check_length
 from mddb.errors import LimitError, MddbError, QueryError, StorageError
 from mddb.model import trees as edits
 from mddb.model.document import Document, Tree
@@ -22,7 +22,7 @@ from mddb.querylang import syntax as s
 from mddb.querylang.compiler import compile_documents
 from mddb.querylang.selection import Trees
 from mddb.querylang.sql import Context
-from mddb.querylang.trees import TreeCompiler, is_plain
+from mddb.querylang.trees import TreeCompiler, check_size, is_plain
 from mddb.storage import records, schema
 from mddb.storage.writer import among
 
@@ -61,6 +61,8 @@ class Forest:
         self._library, self._store = library, library.store
         self._groves: dict[str, _Grove] = {}
         self._unsaved: dict[tuple[int, str], bytes] = {}
+        self._chains: dict[tuple[s.Name, ...], Chain] = {}
+        """What the names in the present query stand for."""
         self._changes = -1
         self._timeout: float | None = None
 
@@ -68,15 +70,23 @@ class Forest:
         """How to compile a query's formulas. `steps` gains those that they rely on."""
         if self._changes != self._store.changes:
             self._groves, self._unsaved, self._changes = {}, {}, self._store.changes
-        self._timeout = timeout
+        self._timeout, self._chains = timeout, {}
         signs = dict(_signs(query.where, positive=True))
         answers: dict[int, list[int]] = {}
 
-        def hopeful(tree: b.Tree, context: Context, doc: str) -> str:
-            sign = None if is_plain(tree.formula) else signs.get(id(tree))
-            return test(tree, context, doc) if sign is None else str(sign)
+        def selected(at_best: bool) -> set[int]:
+            """The documents that match, if each open formula turns out for the best or worst."""
+
+            def guess(tree: b.Tree, context: Context, doc: str) -> str:
+                if id(tree) not in signs or id(tree) in answers or is_plain(tree.formula):
+                    return test(tree, context, doc)
+                return str(signs[id(tree)] == at_best)
+
+            sql = compile_documents(query, self._store.catalog, guess)
+            return {each for (each,) in self._store.run(*sql, timeout).rows}
 
         def test(tree: b.Tree, context: Context, doc: str) -> str:
+            check_size(tree.formula)
             steps.update(self._checked(tree.formula, ()))
             if is_plain(tree.formula):
                 holds = TreeCompiler(context).holds(tree.formula, doc)
@@ -85,9 +95,11 @@ class Forest:
                 return f"({doc} IN (SELECT doc FROM documents WHERE has_tree) AND {holds})"
             if id(tree) not in answers:
                 docs = self._with_trees()
-                if signs.get(id(tree)) is not None:
-                    sql = compile_documents(query, self._store.catalog, hopeful)
-                    docs &= {each for (each,) in self._store.run(*sql, timeout).rows}
+                if id(tree) in signs:
+                    docs &= selected(at_best=True)
+                    # Elsewhere the formula may still decide which of a document's rows appear.
+                    if query.scope == "doc" and not query.pattern.nodes:
+                        docs -= selected(at_best=False)
                 answers[id(tree)] = sorted(self._satisfying(tree.formula, (), docs))
             return f"({doc} IN (SELECT unnest({context.values(answers[id(tree)], ['INTEGER'])})))"
 
@@ -124,20 +136,24 @@ class Forest:
                 else:
                     yield from link.how.needs
                 chain += (link,)
+                check_length(chain)
             yield from self._checked(formula.operand, chain)
 
     def _check_action(self, link: Link, action: s.Action, chain: Chain) -> None:
         try:
-            list(self._checked(s.Some(action.element), chain) if action.element else ())
+            if action.element:
+                check_size(action.element)
+                check_labels(self._store.catalog, action.element, chain)
         except QueryError as error:
             message = f"in the transformation {link.name}: {error.message}"
             raise QueryError(message, hint=error.hint) from error
 
     def _chain(self, formula: s.Transformed) -> Chain:
-        catalog = self._store.catalog
-        return tuple(
-            e for name in formula.transformations for e in self.registry.chain(catalog, name)
-        )
+        names, catalog = formula.transformations, self._store.catalog
+        if names not in self._chains:
+            chains = [self.registry.chain(catalog, name) for name in names]
+            self._chains[names] = tuple(link for each in chains for link in each)
+        return self._chains[names]
 
     def _with_trees(self) -> set[int]:
         documents = schema.documents.c
@@ -219,9 +235,9 @@ class Forest:
         if not isinstance(how, s.Action):
             for doc, each in documents.items():
                 try:
-                    made = normalised(
-                        Document(each.uri, segments=each.segments, tree=how.apply(each))
-                    )
+                    if not (tree := tuple(how.apply(each) or ())):
+                        raise MddbError("it returned no tree")
+                    made = normalised(Document(each.uri, segments=each.segments, tree=tree))
                     validate(made)
                 except Exception as error:
                     raise MddbError(

@@ -177,3 +177,43 @@ def test_markup_is_known_by_name_or_content(tmp_path, library):
     formats = dict(library.db.execute("SELECT * RETURN doc.name, doc.format").fetchall())
     assert formats == {"A.HTM": "html", "saved": "html", "feed.rss": "xml", "c.html": "html"}
     assert [each.cause[:15] for each in report.failures] == ["not well-formed", "empty file"]
+
+
+def test_patterns_find_a_page_by_its_pictures_and_words(tmp_path, library):
+    files = {"dog.html": "<h2>Walks</h2><p>Our <b>pup</b>py<img src=a.png alt='Rex at play'>"}
+    files |= {"cat.html": "<p>puppy<img src=b.png>", "a.png": patch("red"), "b.png": patch("blue")}
+    library.ingest(*write(tmp_path, files).glob("*.html"))
+    assert library.names('SELECT [Text ~ "puppy"]') == ["cat.html", "dog.html"]
+    for query in (
+        "SELECT [Dog]",
+        'SELECT [Dog], [Paragraph ~ "puppy"] WITHIN DOCUMENT',
+        'SELECT [Heading ~ "walks"]',
+        'SELECT [Image ~ "rex"]->(EmbedIn)->[Markup]',
+    ):
+        assert library.names(query) == ["dog.html"]
+    (row,) = library.db.execute("SELECT [Dog] SHRINK PROJECT PHYSICAL").fetchall()
+    assert row.objects == ["a.png#file"]
+
+
+def test_a_playlist_brings_nothing_in_from_outside(tmp_path, library):
+    write_sound(tmp_path / "secret.wav", tone(1))
+    lists = {"a.mp4": "ffconcat version 1.0\nfile link.wav\n"}
+    lists["b.mp4"] = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n../secret.wav\n#EXT-X-ENDLIST\n"
+    write(tmp_path / "site", lists | {"page.html": "<video src=a.mp4></video><video src=b.mp4>"})
+    (tmp_path / "site/link.wav").symlink_to(tmp_path / "secret.wav")
+    assert library.ingest(tmp_path / "site/page.html").notes
+    assert library.page().segments == ()
+
+
+def test_pages_past_the_limits_fail_alone(tmp_path, library, monkeypatch):
+    monkeypatch.setattr("mddb.ingest.markup.MOST_ELEMENTS", 20_000)
+    files = {"deep.html": "<b>" * 12_000, "good.html": "<p>x", "long.html": "<br>" * 20_001}
+    write(tmp_path, files | {"vast.xml": ""})
+    os.truncate(tmp_path / "vast.xml", 200_000_001)
+    report = library.ingest(tmp_path)
+    assert [each.cause for each in report.failures] == [
+        "its elements are nested more than 10,000 deep",
+        "it has more than 20,000 elements; split it",
+        "it is larger than 200 MB; split it",
+    ]
+    assert report.ingested == 1

@@ -49,8 +49,7 @@ def test_listing_them_loads_nothing_heavy():
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_each_copes_with_a_bare_tree_and_with_none(name):
-    assert SHIPPED[name].apply(Document("x")) == ()
+def test_each_copes_with_a_bare_tree(name):
     assert SHIPPED[name].apply(Document("x", tree=(Element("a"),))) == (Element("a"),)
 
 

@@ -14,9 +14,10 @@ from msgspec.structs import replace
 from mddb.errors import MddbError, MediaError
 from mddb.ingest.markup_parts import is_icon, size_of
 from mddb.ingest.outline import THUMBNAIL_SIDE, jpeg
-from mddb.ingest.transformations.shipped import Shipped, label_of, version_of
+from mddb.ingest.transformations.arguments import label_of, version_of
 from mddb.ingest.transformations.shown import Shown, shown
 from mddb.model.document import Document, Tree
+from mddb.model.transformation import Transformation
 from mddb.model.trees import labelled, marked, removed
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def drop_icons(document: Document) -> Tree:
 
 def like_image(
     path: object = None, label: object = None, least: object = None, *more: object
-) -> Shipped:
+) -> Transformation:
     """Labels the elements that show the picture in a file, at any size and in any colours."""
     from mddb.perception.design import ALIKE, Design
     from mddb.perception.photo import Photo
@@ -78,7 +79,7 @@ def like_image(
         return labelled(document.tree, found, name)
 
     version = version_of(hashlib.sha256(example).hexdigest(), name, least)
-    return Shipped("like_image", apply, (name,), version=version)
+    return Transformation("like_image", apply, (name,), version=version)
 
 
 def _labels(picture: Shown) -> Iterator[str]:

@@ -10,10 +10,11 @@ from itertools import islice
 from mddb.errors import MddbError
 from mddb.ingest.markup_tags import INLINE, UNSEEN
 from mddb.ingest.readers.markup import TEXT
-from mddb.ingest.transformations.shipped import Shipped, label_of, version_of
+from mddb.ingest.transformations.arguments import label_of, version_of
 from mddb.ingest.transformations.shown import shown
 from mddb.ingest.transformations.topics import TOPICS
 from mddb.model.document import Document, Tree
+from mddb.model.transformation import Transformation
 from mddb.model.trees import labelled, marked, within
 from mddb.model.words import Phrase, tokens
 
@@ -23,7 +24,7 @@ _DENSITY = 0.02
 """A topic needs so many different words, and this share of a text's words."""
 
 
-def words(label: object = None, *given: object) -> Shipped:
+def words(label: object = None, *given: object) -> Transformation:
     """Labels the elements that say any of some words or phrases."""
     name, wanted = _arguments('words("label", "a word", "or a phrase")', label, given)
     lexicon = _Lexicon({name: wanted})
@@ -36,17 +37,17 @@ def words(label: object = None, *given: object) -> Shipped:
                 found.update(_across_tags(document, own, phrase))
         return labelled(document.tree, found, name)
 
-    return Shipped("words", apply, (name,), NEEDS, version_of(name, *map(str, given)))
+    return Transformation("words", apply, (name,), NEEDS, version_of(name, *map(str, given)))
 
 
-def topic(label: object = None, *given: object) -> Shipped:
+def topic(label: object = None, *given: object) -> Transformation:
     """Labels the passages that use several of some words or phrases."""
     usage = 'topic("label", "a word", "another", "or a phrase")'
     name, wanted = _arguments(usage, label, given)
     if len(wanted) < _EVIDENCE:
         raise MddbError(f"a topic needs at least {_EVIDENCE} different words; write {usage}")
     apply = _Lexicon({name: wanted}).with_topics
-    return Shipped("topic", apply, (name,), NEEDS, version_of(name, *map(str, given)))
+    return Transformation("topic", apply, (name,), NEEDS, version_of(name, *map(str, given)))
 
 
 def analyze_text(document: Document) -> Tree:
