@@ -32,7 +32,7 @@ DP_BENCH = {
     "paragraph": ("Paragraph", PROSE),
     "list": ("List Index", "List"),
     "formula": ("Equation", "Formula"),
-    "margins": ("Header Footer Footnote", "RunningHead Footer PageNumber"),
+    "margins": ("Header Footer Footnote", "RunningHead Footer Footnote PageNumber"),
 }
 ICDAR = {"table": ("Table", "Table")}
 PUBLAYNET = {

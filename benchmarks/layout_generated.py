@@ -51,6 +51,7 @@ class _Page:
         self.indent = draw.choice([0, 0, 1, 2])
         self.spacing = draw.uniform(0.5, 1.3) if not self.indent or self.chance(0.3) else 0
         self.numbered = self.chance(0.5)
+        self.dated = not self.numbered and self.chance(0.7)
         self.first = self.chance(0.45)
         margin = draw.uniform(40, 100)
         self.left, self.right = margin, self.width - margin
@@ -153,6 +154,8 @@ class _Page:
                 )
                 text = f"{draw.choice(['', f'{number + 1}'])}{kind} {self.words(1, 3).title()}, "
                 self.put("Affiliation", text + self.words(1, 3, _NAMES), place, 0.5, align)
+        if self.chance(0.25):
+            self.put("Paragraph", f"January {draw.randint(1, 30)}, 2020", names, 1, align)
         self.y += size * draw.uniform(1, 3)
         if self.chance(0.4):
             self.abstract()
@@ -167,8 +170,9 @@ class _Page:
         lead = self.draw.choice(["", "", "Abstract. ", "Abstract—"])
         if not lead:
             self.heading("SectionTitle", self.draw.choice(["Abstract", "ABSTRACT"]))
-        self.put("Abstract", lead + self.prose(3, 8), style, 1.5)
-        self.heading("SectionTitle")
+        self.put("Abstract", lead + self.prose(1, 8), style, 1.5)
+        if self.chance(0.8):
+            self.heading("SectionTitle")
 
     def columns(self) -> None:
         draw = self.draw
@@ -176,18 +180,21 @@ class _Page:
         left, top, bottom = self.left, self.y, self.bottom
         pitch = (self.right - left + 20) / count
         parts = [self.paragraph, self.section, self.items, self.figure, self.table, self.formula]
-        weights = [9, 3, 1, 1, 0.7, draw.choice([0, 2])]
-        cited = False
+        parts += [self.code, self.contents, self.aside]
+        weights = [9, 3, 1, 1, 0.7, draw.choice([0, 2]), draw.choice([0, 0, 0, 2]), 0.1, 0.6]
+        cited = not self.pending and self.chance(0.06)
+        if cited and self.chance(0.7):
+            self.put("References", self.prose(1, 1).lower() + " 2009.", self.small, 0.3)
+        elif self.chance(0.06):  # The last page of a chapter, or a note.
+            bottom, count = top + draw.uniform(95, 200), 1
         for column in range(count):
             self.left, self.y = left + column * pitch, top
             self.right = self.left + pitch - 20
-            notes = draw.choice([0, 0, 0, 0, 1, 3])
+            notes = draw.choice([0, 0, 0, 0, 1, 3]) * (bottom > 0.8 * self.height)
             self.bottom = bottom - 35 * notes - 30
             if self.pending:
                 self.pending()
                 self.pending = None
-            elif not column and not self.first and self.chance(0.05):
-                cited = True
             elif self.chance(0.3) and not cited:
                 self.put("Paragraph", self.prose(1, 3).lower(), self.body, self.spacing)
             while self.y < self.bottom - 2 * self.body.size:
@@ -201,7 +208,7 @@ class _Page:
             self.y, self.bottom = max(self.y, self.bottom) + 16, bottom
             for number in range(draw.randint(1, 30), 99)[:notes]:
                 if self.y < bottom:
-                    self.put("Footer", f"{number} {self.prose(1, 2)}", self.small, 0.2, indent=1)
+                    self.put("Footnote", f"{number} {self.prose(1, 2)}", self.small, 0.2, indent=1)
 
     def paragraph(self) -> None:
         text = self.prose(1, self.draw.choice([1, 4, 7]))
@@ -249,17 +256,63 @@ class _Page:
         names = ", ".join(self.words(2, 2, _NAMES) for _ in range(self.draw.randint(1, 4)))
         mark = f"[{self.draw.randint(1, 40)}] " * self.numbered
         text = f"{mark}{names}. {self.words(4, 12).capitalize()}. {self.words(2, 4).title()}, "
-        self.put("References", text + "12(3):45–67, 2011.", self.small, 0.5, indent=-2)
+        if self.dated:
+            text = text.replace(". ", " (2011). ", 1)
+        style = self.small if self.indent else self.body._replace(italic=0.2)
+        self.put(
+            "References",
+            text + f"12(3):45–67{', 2011' * (not self.dated)}.",
+            style,
+            self.spacing / 2,
+            indent=-2,
+        )
+
+    def code(self) -> None:
+        style = self.small._replace(colored=self.draw.choice([0, 0.4]))
+        self.y += self.body.size * 0.6
+        for _ in range(self.draw.randint(1, 6)):
+            forms = "{} = {}({})", "for {} in {}_{}:", "{}.{}[{}]", "# {} {} {}", "end", "}}"
+            line = self.draw.choice(forms).format(*self.words(3, 3).split())
+            self.put("Paragraph", line, style, self.draw.choice([0, 0, 1]))
+        self.y += self.body.size
+
+    def contents(self) -> None:
+        self.heading("SectionTitle", self.draw.choice(["Contents", "TABLE OF CONTENTS"]))
+        room = int((self.right - self.left) / self.body.size / _LETTER) - 4
+        leader = self.draw.choice([".", " "])
+        for folio in sorted(self.draw.sample(range(1, 99), self.draw.randint(5, 24))):
+            if self.y < self.bottom:
+                top = self.y
+                self.put("List", self.title(1, 5)[: room - 6].ljust(room, leader), self.body, 0)
+                self.y = top
+                self.put("List", str(folio), self.body, self.spacing / 2, 1)
+        self.y += self.body.size
+
+    def aside(self) -> None:
+        """Short lines that are no headings: a date, an address, a greeting, keywords."""
+        texts = (
+            "March 3, 2021",
+            "Dear Aa Bbbb,",
+            "Yours sincerely",
+            "12 Ccccc Road",
+            self.words(1, 4),
+        )
+        texts += (
+            f"Keywords: {self.words(3, 6)}",
+            f"{self.title(1, 2)}: {self.words(1, 3, _NAMES)}",
+        )
+        self.y += self.body.size * 0.6
+        self.put("Paragraph", self.draw.choice(texts), self.body, 1, self.draw.choice([0, 0, 0, 1]))
 
     def caption(self, word: str) -> None:
         draw = self.draw
         style = Style(self.body.size * draw.uniform(0.78, 1.05), draw.choice([0, 0, 0.2, 1]))
         style = style._replace(italic=self.chance(0.25), colored=self.chance(0.15))
         text = self.words(3, 12).capitalize() if self.chance(0.6) else self.prose(1, 3)
-        if self.chance(0.88):
+        if self.chance(0.85):
             text = f"{word} {draw.randint(1, 12)}{draw.choice(['.', ':', '.2', ''])} {text}"
         else:
-            style = style._replace(size=self.small.size, bold=0)
+            style = style._replace(size=self.small.size, bold=0, italic=self.chance(0.5))
         self.put("Caption", text, style, 0.6, draw.choice([0, 0.5]))
 
     def floating(
@@ -280,8 +333,9 @@ class _Page:
         self.y += height + self.draw.uniform(4, 16)
         if titled and not over:
             self.caption(label)
-        if self.chance(0.15):
-            self.put("Paragraph", "Source: " + self.words(2, 9).title(), self.small, 0.5)
+        if self.chance(0.2):
+            lead = self.draw.choice(["Source: ", "Source: ", "Note: ", "1 ", "* "])
+            self.put("Paragraph", lead + self.words(2, 9).title(), self.small, 0.5)
         self.y += self.body.size
         return None
 

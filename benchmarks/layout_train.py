@@ -24,16 +24,15 @@ from mddb.perception.layout.ink import Ink
 from mddb.perception.layout.pdf import Pdf
 from mddb.perception.layout.scan import sheet_of
 from mddb.perception.layout.segmentation import blocks_of
-from mddb.perception.layout.sheet import Block
+from mddb.perception.layout.sheet import Block, Sheet
 
 SEED = 0
-PAGES = 1200
+PAGES = 2000
 # The labels that may be right for DP-Bench's categories, where they are not named as ours.
 ALLOWED = {
     "Heading1": "Title SectionTitle SubsectionTitle",
     "Index": "List",
     "Header": "RunningHead",
-    "Footnote": "Footer",
     "Chart": "Figure",
     "Equation": "Formula",
 }
@@ -52,12 +51,12 @@ def answer(block: Block, regions: Regions) -> list[str]:
     if block.cells:
         return ["Table"]
     if block.content != "text":
-        return allowed if allowed in (["Table"], ["Formula"]) else ["Figure"]
+        return allowed if allowed in (["Formula"], ["Table"]) else ["Figure"]
     if name in ("Header", "Footer") and (not block.text or cues.FOLIO.match(block.text)):
         return ["PageNumber", *([] if block.text else allowed)]
     if name in ("Figure", "Chart", "Table"):
         return ["Paragraph"]  # Stray lettering of a figure or table is not one itself.
-    if name == "Caption" and cues.EQUATION_NUMBER.match(block.text):
+    if name == "Caption" and (cues.EQUATION_NUMBER.match(block.text) or area(block.box) < 6e-4):
         return ["Formula"]
     if name in ("Paragraph", "List") and cues.opens_item(block.text):
         return ["References" if cues.CITATION.match(block.text) else "List"]
@@ -93,11 +92,18 @@ def examples(data: Path) -> Iterator[Example]:
         if page.dev:
             with closing(Pdf(page.path)) as file:
                 read = file.read(0, 1700)
+            regions = [each for each in page.regions if not _is_pictured_table(each, read.sheet)]
             blocks, seen = blocks_of(read.sheet), blocks_of(sheet_of(Ink.of(read.picture)))
             for first in False, True:
-                yield blocks, first, page.regions, 3
+                yield blocks, first, regions, 3
                 yield seen, first, page.regions, 2
-                yield scanned(blocks, draw, True), first, page.regions, 1
+                yield scanned(blocks, draw, True), first, regions, 1
+
+
+def _is_pictured_table(region: tuple[Box, str], sheet: Sheet) -> bool:
+    """The labeller sees no pixels, and could only learn such a table by heart."""
+    lines = stacked(sheet.lines) / ((sheet.width, sheet.height) * 2)
+    return region[1] == "Table" and not shared(lines, region[0]).any()
 
 
 def main() -> None:
@@ -111,9 +117,11 @@ def main() -> None:
                 rows.append(row)
                 answers.append(allowed)
                 weights.append(weight)
-    trained = labeller.Labeller.untrained().boosted(np.array(rows), answers, weights, 160, 20, SEED)
-    Path(labeller.__file__).with_suffix(".npz").write_bytes(trained.to_bytes())
-    print(f"{len(rows)} blocks, {len(trained.to_bytes()) // 1000} kB")
+    trained = labeller.Labeller.untrained().boosted(np.array(rows), answers, weights, 200, 20, SEED)
+    typical = np.array(random.Random(SEED).sample(rows, 800), np.float16)
+    path = Path(labeller.__file__).with_suffix(".npz")
+    np.savez_compressed(path, labels=trained.labels, typical=typical, **trained.arrays())
+    print(f"{len(rows)} blocks, {path.stat().st_size // 1000} kB")
 
 
 if __name__ == "__main__":

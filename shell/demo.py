@@ -18,7 +18,9 @@ QUESTIONS = {
     "Any animal: a type matches its subtypes": "SELECT [Animal] RETURN doc.name, score, matches",
     "A spoon to the right of a cup": "SELECT [Spoon]->(right_of)->[Cup] RETURN doc.name, matches",
     "Someone in orange": "SELECT [Person {orange}] RETURN doc.name, matches",
-    "A table under a heading": "SELECT [Heading]->(on_top)->[Table] RETURN doc.name, page",
+    "Pages where a table sits under a heading about results": (
+        'SELECT [Heading ~ "results"]->(on_top)->[Table] RETURN doc.name, page'
+    ),
     "A person on screen while the launch is mentioned": (
         'SELECT [Person], [Speech ~ "launch"] RETURN doc.name, start, end'
     ),

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
 from lxml import etree
 
+from mddb.formats.xml import legal
 from mddb.model.document import Document
+from mddb.model.vocabulary import Vocabulary
 from mddb.perception.layout.stored import StoredPage, pages_of
 
-_ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+name = "pages"
+suffix = ".xml"
+
 _OF_PAGE = ("width", "height", "scanned", "rotation", "skew", "ocr_confidence", "unread")
 
 
-def write(documents: Iterable[Document], output: BinaryIO) -> int:
+def write(output: BinaryIO, vocabulary: Vocabulary, documents: Iterable[Document]) -> int:
     """Write those of the documents that have pages, and return how many they are."""
     count = 0
     with etree.xmlfile(output, encoding="utf-8") as file:
@@ -52,6 +55,6 @@ def _element(tag: str, attributes: Mapping[str, object], text: str = "") -> Any:
     element = etree.Element(tag)
     for name, value in attributes.items():
         if value is not None:
-            element.set(name, "true" if value is True else _ILLEGAL.sub("\ufffd", str(value)))
-    element.text = _ILLEGAL.sub("\ufffd", text) or None
+            element.set(name, "true" if value is True else legal(str(value)))
+    element.text = legal(text) or None
     return element

@@ -31,6 +31,7 @@ EXPORTERS = {
     "coco": "coco",
     "graphml": "graphml",
     "webvtt": "webvtt",
+    "pages": "page_xml",
     "index-graph": "index_graph",
 }
 

@@ -47,6 +47,7 @@ _OTHERS = {
     "Text": "TextBlock",
     "TextBlock": "Heading Author Affiliation Abstract Paragraph List Caption References "
     "RunningHead Footer PageNumber",
+    "Footer": "Footnote",
     "Heading": "Title SectionTitle SubsectionTitle",
 }
 
@@ -92,7 +93,7 @@ _FOUND_BY = {
     "objects": {*_types(_DETECTED).types, "Region"},
     "embed": set(SCENES),
     "speech": {SPEECH, "Voice"},
-    "ocr": {"Text", *_OTHERS["TextBlock"].split(), *_OTHERS["Heading"].split()},
+    "ocr": {"Text", *_OTHERS["TextBlock"].split(), *_OTHERS["Heading"].split(), "Footnote"},
 }
 _STEPS = {key(name): step for step, names in _FOUND_BY.items() for name in names}
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from mddb.model.document import Document, Mapping, Members, Object, Unit
 from mddb.model.editing import free_name
 from mddb.model.method import Conclusion, Item
+from mddb.model.pages import without_relabelling
 from mddb.model.vocabulary import key, without
 
 _PREFIX = "model "
@@ -29,6 +30,8 @@ def retracted(
     document: Document, model: str | None = None, segments: Container[str | None] | None = None
 ) -> Document:
     """Without the conclusions of one model or of all, in some segments or in all."""
+    if segments is None:
+        document = without_relabelling(document, model)
     gone = {
         unit.id
         for unit in document.units

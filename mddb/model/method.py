@@ -55,6 +55,15 @@ class Method(ABC, Generic[F]):
     lacking: ClassVar[str] = "had nothing that the method can describe"
     """Completes "3 documents ...", of items that have no features, and says what to do."""
 
+    untaught: ClassVar[str] = ""
+    """Completes it for the items that `teaches` turns down."""
+    fewest: ClassVar[int] = 2
+    """How many examples each label needs: 2, or 1 for a method that builds on a shipped model."""
+
+    def teaches(self, features: F, options: Options) -> bool:
+        """Whether an item that can be labelled is also one to learn from."""
+        return True
+
     @abstractmethod
     def describe(
         self, document: Document, items: Sequence[Item], options: Options
@@ -72,7 +81,7 @@ class Method(ABC, Generic[F]):
         """Make a model ready for use."""
 
     def revise(
-        self, document: Document, found: Sequence[tuple[Item, Sequence[Conclusion]]]
+        self, document: Document, name: str, found: Sequence[tuple[Item, Sequence[Conclusion]]]
     ) -> Document:
-        """Change a document further, once the conclusions about it have been added."""
+        """Change a document further, once the conclusions of the model `name` have been added."""
         return document

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
 from mddb.model.document import Document, Element, Object, Segment
-from mddb.model.vocabulary import layout_tag
+from mddb.model.vocabulary import key, layout_tag
 
 PAGED = "paged"
+_FOUND_AS = "found_as"
 _ROOT = Element("document")
 
 
@@ -51,3 +54,62 @@ def with_layout_tree(document: Document) -> Document:
             tree.append(Element(layout_tag(label.type), parent, label.text or ""))
             any_label = True
     return replace(document, tree=tuple(tree)) if any_label or document.origin else document
+
+
+def corrected_labels(document: Document) -> set[tuple[str, str]]:
+    """The unit and id of each label whose type a user has set."""
+    places = defaultdict(set)
+    for each in document.corrections:
+        if "type" in (each.changes or ()):
+            places[each.unit.id].add(each.unit.objects[0].box)
+    return {
+        (labels_unit(page.id), block.id)
+        for page, blocks in labelled_blocks(document)
+        for block, _ in blocks
+        # By their boxes, as a later analysis may number the blocks otherwise.
+        for box in places[labels_unit(page.id)]
+        if box and block.box and math.dist(box, block.box) < 0.01
+    }
+
+
+def relabelled(
+    document: Document, model: str, labels: Mapping[tuple[str, str], tuple[str, float]]
+) -> Document:
+    """With the types and confidences that a model gives some labels, and a note of the old ones."""
+
+    def change(unit: str, each: Object) -> Object:
+        if (new := labels.get((unit, each.id))) is None or key(new[0]) == key(each.type):
+            return each
+        facts = {_FOUND_AS: each.type, **(each.properties or {}), "source": model}
+        return replace(each, type=new[0], confidence=new[1], properties=facts)
+
+    return _with_labels(document, change)
+
+
+def without_relabelling(document: Document, model: str | None) -> Document:
+    """With the types that labels had before one model, or any, changed them."""
+
+    def change(_: str, each: Object) -> Object:
+        facts = dict(each.properties or {})
+        source = str(facts.pop("source", ""))
+        if _FOUND_AS not in facts or key(model or source) != key(source):
+            return each
+        return replace(each, type=facts.pop(_FOUND_AS), confidence=None, properties=facts or None)
+
+    return _with_labels(document, change) if document.kind == PAGED else document
+
+
+def _with_labels(document: Document, change: Callable[[str, Object], Object]) -> Document:
+    """With a change made to every object that no user has corrected."""
+    kept = corrected_labels(document)
+    units = tuple(
+        replace(
+            unit,
+            objects=tuple(
+                each if (unit.id, each.id) in kept else change(unit.id, each)
+                for each in unit.objects
+            ),
+        )
+        for unit in document.units
+    )
+    return with_layout_tree(replace(document, units=units))

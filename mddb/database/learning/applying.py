@@ -58,7 +58,7 @@ def apply(
                 if concluded := [(each.item, next(answers)) for each in some]:
                     document = with_conclusions(graph.document, name, concluded)
                     document = _summed_up(document, name, spelling, model, method.level)
-                    document = method.revise(document, concluded)
+                    document = method.revise(document, name, concluded)
                     kept += spelling in document.properties and spelling not in document.concluded
                     changed += [document] * (document != graph.document)
                     rows += _rows(document, model, concluded)

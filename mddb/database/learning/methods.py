@@ -18,6 +18,8 @@ BUILT_IN: dict[str, str] = {
     "music": "mddb.database.learning.music:MusicMethod",
     "words": "mddb.database.learning.words:WordsMethod",
     "concepts": "mddb.database.learning.concepts:ConceptsMethod",
+    "layout": "mddb.database.learning.pages:LayoutMethod",
+    "page_labels": "mddb.database.learning.pages:PageLabelsMethod",
 }
 """Where each is. A stored model names its method by a key of this table, never by a path."""
 

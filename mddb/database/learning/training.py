@@ -82,7 +82,7 @@ def _gathered(
         raise QueryError(message, statement.examples.span, f"add LIMIT {MOST_DOCUMENTS}")
     examples, describer = Examples(), Describer(method, method.level, options)
     own_property = any(key(each) == key(name) for each in _properties(label))
-    unlabelled = guessed = 0
+    unlabelled = guessed = untaught = 0
     # In the order of uris, so that figures do not depend on which file was ingested first.
     for graph in reader.library.graphs(sorted(found), assets=True):
         document = graph.document
@@ -95,8 +95,15 @@ def _gathered(
             unlabelled += 1
         else:
             for each in describer.describe(graph, rows):
-                _add(examples, each, document.uri, statement)
+                if method.teaches(each.features, options):
+                    _add(examples, each, document.uri, statement)
+                else:
+                    untaught += 1
     examples.notices += describer.notices()
+    if untaught:
+        examples.notices.append(
+            f"left out {counted(untaught, method.level)} that {method.untaught}"
+        )
     for count, why in (unlabelled, "no label"), (guessed, f"a label that {name} itself gave"):
         if count:
             examples.notices.append(f"left out {counted(count, 'document')} with {why}")
@@ -145,7 +152,7 @@ def _check(examples: Examples, statement: Train, method: Method[Any]) -> None:
         raise QueryError(
             f"{method.name} takes one label for each {method.level}, not several", span
         )
-    if rare := [name for name, count in counts.items() if count < 2]:
+    if rare := [name for name, count in counts.items() if count < method.fewest]:
         message = f'too few examples: "{rare[0]}" has one, and each label needs two or more'
         raise QueryError(message, span, hint or "add examples, or leave the label out with WHERE")
 

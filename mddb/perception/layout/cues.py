@@ -24,13 +24,14 @@ BULLET = re.compile(r"[•●○◦▪■□▫‣⁃∙·➢➤►▶✓✔❖�
 ENUMERATOR = re.compile(r"\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{1,4})[.)](?: |$)")
 SECTION = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]{1,4})(?P<deeper>(?:\.\d{1,2})*)\.?(?: |$)")
 CITATION = re.compile(r"\[\w{1,8}\](?: |$)")
-YEAR = re.compile(r"\b(?:19|20)\d\d[a-z]?\b")
+YEAR = re.compile(r"[ (](?:19|20)\d\d[a-z]?\b")
+INITIAL = re.compile(r" [A-Z]\.")
 FOLIO = re.compile(
     r"\W*(?:(?:page|seite|página|p\.) ?)?(?:\d{1,4}|[ivxl]{1,6})(?: ?(?:/|of|von|de) ?\d+)?\W*$",
     re.IGNORECASE,
 )
 NUMBERS = re.compile(r"[-–−+$€£(]*\d[-–−+$€£()\d.,% ]*")
-CODE = re.compile(r"[{}=;\[\]]|\w[(_]")
+CODE = re.compile(r"[{}=;\[\](_](?<!\W[(_])")
 LEADER = re.compile(r"(?:\. ?){5}|…{2}")
 ENTRY = re.compile(r"(?:^|\. ?\. ?|… ?)\d{1,4}$")
 CONTENTS = re.compile(
@@ -51,11 +52,11 @@ BIBLIOGRAPHY = re.compile(
     re.IGNORECASE,
 )
 INSTITUTION = re.compile(
-    r"universi|institut|department|laborator|college|school of|faculty|cent(?:er|re) for|\w@\w"
-    r"|\b(?:inc|ltd|gmbh|corporation)\b",
-    re.IGNORECASE,
+    r"universi|institut|department|laborator|college|school of|faculty|cent(?:er|re) for|@\w"
+    r"| (?:inc|ltd|gmbh|corporation)\b"
 )
-IMPRINT = re.compile(r"©|copyright|https?:|www\.|\bdoi\b|\bvol\b|journal|proceedings|\|", re.I)
+"""This and the next are for text in lower case, as ignoring case makes a search slow."""
+IMPRINT = re.compile(r"©|copyright|https?:|www\.|doi\b|vol\b|journal|proceedings|\|")
 
 
 def is_marker(text: str) -> bool:

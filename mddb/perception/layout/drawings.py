@@ -10,10 +10,13 @@ import numpy as np
 import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
+from mddb.errors import MediaError
 from mddb.model.document import Box
 from mddb.perception.layout.calls import address, outputs, plain, results
 from mddb.perception.layout.geometry import Boxes, Mask, hull
 from mddb.perception.layout.sheet import Marks
+
+MOST_PIXELS = 500_000_000
 
 _THIN = 3.2
 _MOST_SEGMENTS = 600
@@ -58,6 +61,9 @@ class _Reader:
         if paths.any():
             self._paths(things[paths], boxes[paths], clips[paths], matrix)
         rest, thin, images = ~forms & ~paths, least <= _THIN, kinds == pdfium.FPDF_PAGEOBJ_IMAGE
+        sizes = outputs("FPDFImageObj_GetImagePixelSize", np.uint32, 2, things[images].tolist())
+        if (sizes.prod(axis=1) > MOST_PIXELS).any():
+            raise MediaError(f"the page has a picture of over {MOST_PIXELS // 10**6} megapixels")
         self._add("rules", boxes, clips, rest & thin)
         self._add("pictures", boxes, clips, images & ~thin)
         self._add("panels", boxes, clips, rest & ~thin & ~images)

@@ -16,7 +16,7 @@ Features = NDArray[np.float32]
 VERSION = 1
 """Labellers trained on other features than today's are refused."""
 UNKNOWN = -1.0
-_WORDING = 25
+_WORDING = 29
 
 
 def features_of(blocks: Sequence[Block], first: bool) -> Features:
@@ -75,19 +75,22 @@ def features_of(blocks: Sequence[Block], first: bool) -> Features:
             (x1 - x0) / np.maximum((x1 - x0)[near], 1e-3),
             *wording[near, :4].T,
         ]
-        columns += [np.where(np.isfinite(gap), each, 99) for each in described]
+        columns += list(np.where(np.isfinite(gap), described, 99))
     for heading in 2, 3:
         over = (wording[:, heading] > 0) & (lower.T | (x1 < x0[:, None]))
         columns.append(over.any(axis=1))
     columns.append(((sizes > 0.92) & (lines > 1) & lower & (across > 0)).sum(axis=1))
     columns.append((lower & (wording[:, 2] > 0)).any(axis=1))
+    columns += [np.full(len(blocks), each) for each in wording[:, [6, 13, 14]].mean(axis=0)]
+    columns.append(np.full(len(blocks), lines.sum()))
     return np.array(columns, np.float32).T
 
 
 def _wording(text: str) -> list[float]:
     if not text:
         return [UNKNOWN] * _WORDING
-    head = text[:300]
+    head = text[:200]
+    lowered = head.lower()
     words = head.split() or [""]
     letters = sum(map(str.isalpha, head))
     section = cues.SECTION.match(head)
@@ -103,9 +106,13 @@ def _wording(text: str) -> list[float]:
         bool(cues.FOLIO.match(head)),
         bool(cues.LEADER.search(head)),
         bool(cues.EQUATION_NUMBER.search(text[-12:])),
-        bool(cues.INSTITUTION.search(head)),
-        bool(cues.IMPRINT.search(head)),
-        bool(cues.YEAR.search(head)),
+        bool(cues.INSTITUTION.search(lowered)),
+        bool(cues.IMPRINT.search(lowered)),
+        len(cues.YEAR.findall(text, 0, 600)) / min(len(text), 600),
+        len(cues.INITIAL.findall(head)) / len(head),
+        len(cues.CODE.findall(head)) / len(head),
+        "\n" in text,
+        text[-1].isdigit(),
         len(cues.OPERATOR.findall(head)) / len(head),
         len(words),
         letters / len(head),

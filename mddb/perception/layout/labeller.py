@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import io
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mddb.errors import ModelError
-from mddb.perception.layout.features import VERSION, Features, features_of
+from mddb.model.vocabulary import key
+from mddb.perception.layout.features import Features, features_of
 from mddb.perception.layout.sheet import Block, Label
 
+_SHIPPED = Path(__file__).with_suffix(".npz")
 _DEPTH = 5
 _RATE = 0.25
 _SPLITS = 2**_DEPTH - 1
@@ -35,45 +35,36 @@ class Labeller:
         splits = np.zeros((0, _SPLITS), np.float32)
         return cls((), splits.astype(np.int16), splits, np.zeros((0, _SPLITS + 1, 0), np.float32))
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Labeller:
-        try:
-            with np.load(io.BytesIO(data), allow_pickle=False) as saved:
-                if saved["version"] != VERSION:
-                    raise ModelError("this page labeller is of another version: train it again")
-                labels, leaves = tuple(saved["labels"].tolist()), saved["leaves"].astype(np.float32)
-                return cls(labels, saved["features"], saved["thresholds"], leaves)
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-            raise ModelError("these bytes are not a page labeller") from error
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """What to store, beside the labels."""
+        leaves = self.leaves.astype(np.float16)
+        return {"features": self.features, "thresholds": self.thresholds, "leaves": leaves}
 
-    def to_bytes(self) -> bytes:
-        """The arrays, in NumPy's `npz` format."""
-        data = io.BytesIO()
-        np.savez_compressed(
-            data,
-            version=VERSION,
-            labels=self.labels,
-            features=self.features,
-            thresholds=self.thresholds,
-            leaves=self.leaves.astype(np.float16),
-        )
-        return data.getvalue()
+    @classmethod
+    def of(cls, labels: Iterable[str], arrays: Mapping[str, NDArray[Any]]) -> Labeller:
+        leaves = arrays["leaves"].astype(np.float32)
+        return cls(tuple(labels), arrays["features"], arrays["thresholds"], leaves)
 
     def label(self, blocks: Sequence[Block], first: bool) -> list[Label | None]:
         """The label of each of a page's blocks. Lines have none."""
         labelled = [block for block in blocks if block.content != "line"]
         if not labelled:
             return [None] * len(blocks)
-        chances = _softmax(self.scores(features_of(labelled, first)))
-        found = ((self.labels[row.argmax()], round(float(row.max()), 2)) for row in chances)
+        found = iter(self.predict(features_of(labelled, first)))
         return [None if block.content == "line" else next(found) for block in blocks]
+
+    def predict(self, rows: Features) -> list[Label]:
+        chances = _softmax(self.scores(rows))
+        best = zip(chances.argmax(axis=1).tolist(), chances.max(axis=1).tolist(), strict=True)
+        return [(self.labels[at], round(chance, 2)) for at, chance in best]
 
     def scores(self, rows: Features) -> NDArray[np.float32]:
         scores = np.zeros((len(rows), len(self.labels)), np.float32)
-        trees = np.arange(len(self.features))
+        trees = np.arange(len(self.features))[:, None] * (_SPLITS + 1)
+        leaves = self.leaves.reshape(len(trees) * (_SPLITS + 1), len(self.labels))
         for start in range(0, len(rows), 512):
             reached = _leaves_reached(rows[start : start + 512], self.features, self.thresholds)
-            scores[start : start + 512] = self.leaves[trees, reached].sum(axis=1)
+            scores[start : start + 512] = leaves.take(trees + reached.T, axis=0).sum(axis=0)
         return scores
 
     def boosted(
@@ -131,7 +122,26 @@ class Labeller:
 @cache
 def shipped() -> Labeller:
     """The labeller that `benchmarks/layout_train.py` makes."""
-    return Labeller.from_bytes(files(__package__).joinpath("labeller.npz").read_bytes())
+    with np.load(_SHIPPED) as saved:
+        return Labeller.of(saved["labels"].tolist(), saved)
+
+
+def retrained(
+    rows: Features, labels: Sequence[str], weights: Sequence[float], seed: int
+) -> Labeller:
+    """The shipped labeller, taught some more blocks, whose labels may be new types.
+
+    It rehearses a sample of the blocks that it first learned from, so that it forgets none of that.
+    """
+    base = shipped()
+    with np.load(_SHIPPED) as saved:
+        typical = saved["typical"].astype(np.float32)
+    spellings = {key(label): label for label in base.labels}
+    known = [label for label, _ in base.predict(typical)]
+    answers = [[spellings.get(key(label), label)] for label in (*labels, *known)]
+    return base.boosted(
+        np.vstack([rows, typical]), answers, [*weights, *[1] * len(known)], 50, 1, seed
+    )
 
 
 def _array(leaves: list[NDArray[np.float32]], labels: Sequence[str]) -> NDArray[np.float32]:
@@ -141,10 +151,11 @@ def _array(leaves: list[NDArray[np.float32]], labels: Sequence[str]) -> NDArray[
 def _leaves_reached(
     rows: Features, features: NDArray[np.int16], thresholds: NDArray[np.float32]
 ) -> NDArray[np.intp]:
-    row, tree = np.arange(len(rows))[:, None], np.arange(len(features))
-    node = np.zeros((len(rows), len(features)), np.intp)
+    row, tree = np.arange(len(rows))[:, None] * rows.shape[1], np.arange(len(features)) * _SPLITS
+    values, node = rows.ravel(), np.zeros((len(rows), len(features)), np.intp)
     for _ in range(_DEPTH):
-        node = 2 * node + 1 + (rows[row, features[tree, node]] > thresholds[tree, node])
+        split = tree + node
+        node = 2 * node + 1 + (values.take(row + features.take(split)) > thresholds.take(split))
     return np.asarray(node - _SPLITS)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from mddb.perception.layout import cues
 from mddb.perception.layout.geometry import Boxes
-from mddb.perception.layout.sheet import Line
+from mddb.perception.layout.sheet import MOST_LINES, Line
 
 LEFTWARD = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 """A letter of a script that runs from right to left."""
@@ -54,6 +54,8 @@ def runs_of(words: Sequence[str], boxes: Boxes, styles: Boxes) -> list[Line]:
 
 def lines_of(words: Sequence[Line], rules: Boxes) -> list[Line]:
     """Join words that follow each other on a baseline, unless a gap or a rule parts them."""
+    if len(words) > 2 * MOST_LINES:
+        return list(words)
     walls = rules[rules[:, 3] - rules[:, 1] > np.maximum(6, rules[:, 2] - rules[:, 0])]
     groups: list[list[Line]] = []
     for word in words:
@@ -78,7 +80,9 @@ def lines_of(words: Sequence[Line], rules: Boxes) -> list[Line]:
 
 def _with_initials(lines: list[Line]) -> list[Line]:
     """Give each dropped capital back to the word that it opens."""
-    for letter in [line for line in lines if len(line.text) == 1 and line.text.isupper()]:
+    least = 2.2 * min((line.size for line in lines), default=0)
+    letters = [e for e in lines if len(e.text) == 1 and e.text.isupper() and e.size > least]
+    for letter in letters[:20]:
         beside = [
             line
             for line in lines
@@ -190,12 +194,17 @@ def merged(parts: Sequence[Line]) -> Line:
     return Line(min(x0), min(y0), max(x1), max(y1), spelled(parts), typical, *looks)
 
 
+def is_leftward(text: str) -> bool:
+    leftward = len(LEFTWARD.findall(text))
+    return leftward > 0 and leftward > len(_RIGHTWARD.findall(text))
+
+
 def spelled(row: Sequence[Line]) -> str:
     """The text of some pieces of one row, in the order in which it is read."""
     text = " ".join([piece.text for piece in row if piece.text])
-    if text.isascii() or not (leftward := len(LEFTWARD.findall(text))):
+    if text.isascii() or not LEFTWARD.search(text):
         return text
-    backward = leftward > len(_RIGHTWARD.findall(text))
+    backward = is_leftward(text)
     other = _RIGHTWARD if backward else LEFTWARD
     texts = [piece.text for piece in sorted(row, reverse=backward)]
     # A stretch in the other script is read from its own start.

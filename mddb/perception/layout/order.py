@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Sequence
 from itertools import count, pairwise
 
 from mddb.perception.layout.geometry import runs
+from mddb.perception.layout.lines import is_leftward
 from mddb.perception.layout.sheet import Block
 
 _LEAST_COLUMN = 0.15
@@ -20,7 +20,9 @@ def reading_order(blocks: Sequence[Block], labels: Sequence[str | None]) -> list
     """Running heads, then the body column by column, then footers, then lines."""
     parts: list[list[int]] = [[], [], [], []]
     for at, (block, label) in enumerate(zip(blocks, labels, strict=True)):
-        if label in ("RunningHead", "Footer", "PageNumber"):
+        if label == "Footnote":
+            parts[2].append(at)
+        elif label in ("RunningHead", "Footer", "PageNumber"):
             parts[0 if block.box[1] < 0.5 else 2].append(at)
         else:
             parts[1 if label else 3].append(at)
@@ -35,8 +37,7 @@ class _Order:
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks = blocks
         self.numbers = count(1)
-        ways = [unicodedata.bidirectional(letter) for b in blocks for letter in b.text[:20]]
-        self.leftward = ways.count("R") + ways.count("AL") > ways.count("L")
+        self.leftward = is_leftward("".join([block.text[:20] for block in blocks]))
 
     def cut(self, group: list[int], column: int) -> list[Placed]:
         if len(group) < 2:
@@ -78,12 +79,15 @@ class _Order:
     def _split(self, group: list[int], axis: int, gap: float) -> list[list[int]]:
         spans = {at: self.blocks[at].box[axis::2] for at in group}
         starts = [start for start, _ in runs(spans.values(), gap)]
+        if len(starts) == 1:
+            return [group]
         parts = [[at for at in group if a <= spans[at][0] < b] for a, b in pairwise([*starts, 2])]
         return [part for part in parts if part]
 
     def _columns(self, group: list[int]) -> list[list[int]]:
         """Columns stand side by side: a date at the right of a letter, over its text, is none."""
-        columns = self._split(group, 0, _LEAST_GUTTER)
+        if len(columns := self._split(group, 0, _LEAST_GUTTER)) == 1:
+            return columns
         spans = [
             (min(self.blocks[at].box[1] for at in c), max(self.blocks[at].box[3] for at in c))
             for c in columns

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pypdfium2
+import pypdfium2.raw as pdfium
 
 from mddb.errors import MddbError, MediaError
 from mddb.model.document import Box
@@ -78,8 +79,8 @@ class Pdf:
         with self._page(number) as page:
             left, bottom, right, top = page.get_bbox()
             visible = left, -top, right, -bottom
-            picture = _rendered(page, longest)
             text, marks = read_text(page.raw), read_marks(page.raw, visible)
+            picture = _rendered(page, longest)
             size, rotation = page.get_size(), page.get_rotation()
         sheet = _sheet(text, marks, visible, rotation // 90)
         return PdfPage(sheet, size, picture, text.hidden > 0.5, text.garbled > 0.25)
@@ -89,7 +90,7 @@ class Pdf:
             try:
                 file = pypdfium2.PdfDocument(self._path, password)
             except pypdfium2.PdfiumError as error:
-                if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
+                if error.err_code != pdfium.FPDF_ERR_PASSWORD:
                     raise MediaError(f"damaged or truncated PDF: {error}") from error
             except OSError as error:
                 raise MediaError(error.strerror or "no such file") from error
@@ -103,6 +104,20 @@ class Pdf:
             else "this PDF needs a password: give it with --password, or passwords=[...] in Python"
         )
 
+    def _flat(self, number: int) -> Any:
+        """A page with what was typed into its fields and over it as part of its text."""
+        page = self._file[number]
+        kinds = set()
+        for at in range(pdfium.FPDFPage_GetAnnotCount(page)):
+            annotation = pdfium.FPDFPage_GetAnnot(page, at)
+            kinds.add(pdfium.FPDFAnnot_GetSubtype(annotation))
+            pdfium.FPDFPage_CloseAnnot(annotation)
+        if kinds.isdisjoint((pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT)):
+            return page
+        pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY)  # In memory only.
+        page.close()
+        return self._file[number]
+
     @contextmanager
     def _page(self, number: int) -> Iterator[Any]:
         with _LOCK:
@@ -111,7 +126,7 @@ class Pdf:
                 self._file.close()
                 self._file = self._open()
             try:
-                with closing(self._file[number]) as page:
+                with closing(self._flat(number)) as page:
                     left, bottom, right, top = page.get_bbox()
                     if min(right - left, top - bottom) <= 0:
                         raise MediaError("the page has no area")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from mddb.perception.layout.figures import captioned, figures_of, insets_of
 from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, stacked, within
 from mddb.perception.layout.lines import merged, spelled
 from mddb.perception.layout.paragraphs import gathered, paragraphs_of, rows_of
-from mddb.perception.layout.sheet import Block, Content, Line, Sheet
+from mddb.perception.layout.sheet import MOST_LINES, Block, Content, Line, Marks, Sheet
 
+_MOST_PARAGRAPHS = 600
+"""More loose pieces of text than this are the lettering of a drawing."""
 _BROKEN_WORD = re.compile(r"[-\xad](?<=[^\W\d_].)\n(?=[a-zß-öø-ÿа-я])")
 _UNDERSCORES = re.compile(r"[-_—–─]{8,}")
 _UNSPACED = re.compile(r"\n(?<=[\u3000-\u9fff\uff00-\uffef]\n)(?=[\u3000-\u9fff])")
@@ -23,6 +26,9 @@ _UNSPACED = re.compile(r"\n(?<=[\u3000-\u9fff\uff00-\uffef]\n)(?=[\u3000-\u9fff]
 def blocks_of(sheet: Sheet) -> list[Block]:
     """The blocks of a sheet, in no order. Every line of text is in exactly one."""
     rest = _Rest(sheet)
+    if len(sheet.lines) > MOST_LINES:
+        rest.take(hull(sheet.lines), "graphic")
+        sheet = replace(sheet, lines=[], marks=Marks())
     for box, content in figures_of(sheet, rest.paragraphs()):
         rest.take(box, content)
     for box in tables.contents(rest.paragraphs()):
@@ -33,11 +39,13 @@ def blocks_of(sheet: Sheet) -> list[Block]:
         rest.take(box, "graphic")
     for box in tables.aligned(rest.paragraphs()):
         rest.take(box, "text", is_table=True)
+    if len(rest.paragraphs()) + len(rest.sideways) > _MOST_PARAGRAPHS:
+        rest.take(hull(rest.lines + rest.sideways), "graphic")
     texts = [*gathered(rest.paragraphs()), *([line] for line in rest.sideways)]
     blocks = rest.blocks + [_block(hull(each), "text", each) for each in texts]
     taken = stacked(block.box for block in blocks)
-    blocks += [Block(box, content) for box, content in insets_of(sheet, taken)]
-    blocks += [Block(box, "line") for box in _separators(rest.rules, blocks)]
+    blocks += [Block(box, content) for box, content in insets_of(sheet, taken)[:_MOST_PARAGRAPHS]]
+    blocks += [Block(box, "line") for box in _separators(rest.rules, blocks)[:_MOST_PARAGRAPHS]]
     scale = np.array([sheet.width, sheet.height] * 2)
     boxes = (stacked(block.box for block in blocks) / scale).clip(0, 1).round(4).tolist()
     return [block._replace(box=tuple(box)) for block, box in zip(blocks, boxes, strict=True)]

@@ -16,6 +16,9 @@ SIDE = 700.0
 
 _NONE = stacked([])
 
+MOST_LINES = 10_000
+"""A page with more is a map or a plan, and its text is kept as one block."""
+
 Content = Literal["text", "line", "picture", "graphic"]
 
 

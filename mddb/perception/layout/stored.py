@@ -6,11 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from mddb.model import document as model
 from mddb.model.document import Document, Members, Object, Relation, Segment, Unit
-from mddb.model.pages import blocks_unit, labelled_blocks, labels_unit, with_layout_tree
+from mddb.model.pages import blocks_unit, labelled_blocks, labels_unit
 from mddb.perception.layout.geometry import stacked, turned
 from mddb.perception.layout.sheet import Block, Component, sheet_scale
 
@@ -25,16 +23,17 @@ class StoredPage(NamedTuple):
     segment: Segment
     components: dict[str, Component]
 
-    @property
-    def first(self) -> bool:
-        return self.segment.page == 1
-
-    def upright(self) -> list[Block]:
-        """The blocks as they were when labelled, with their text upright."""
-        blocks = [each.block for each in self.components.values()]
+    def upright(self) -> dict[str, Block]:
+        """The blocks that are not lines, as they were when labelled: with their text upright."""
+        blocks = {name: e.block for name, e in self.components.items() if e.block.content != "line"}
         turns = (self.segment.properties or {}).get("text_rotation", 0) // 90
-        boxes = turned(stacked(block.box for block in blocks), -turns, 1, 1).round(4).tolist()
-        return [block._replace(box=tuple(box)) for block, box in zip(blocks, boxes, strict=True)]
+        boxes = (
+            turned(stacked(each.box for each in blocks.values()), -turns, 1, 1).round(4).tolist()
+        )
+        return {
+            name: block._replace(box=tuple(box))
+            for (name, block), box in zip(blocks.items(), boxes, strict=True)
+        }
 
 
 def layers_of(
@@ -88,16 +87,3 @@ def _component(
 def _scale(segment: Segment) -> float:
     size = segment.properties or {}
     return sheet_scale(size.get("width") or 595, size.get("height") or 842)
-
-
-def with_labels(document: Document, changes: Mapping[tuple[str, str], dict[str, Any]]) -> Document:
-    """The document with new fields for some labels, keyed by segment and id, and a new tree."""
-    keyed = {(labels_unit(segment), name): fields for (segment, name), fields in changes.items()}
-    units = tuple(
-        replace(
-            unit,
-            objects=tuple(replace(e, **keyed.get((unit.id, e.id), {})) for e in unit.objects),
-        )
-        for unit in document.units
-    )
-    return with_layout_tree(replace(document, units=units))

@@ -259,7 +259,7 @@ def _is_other(lines: Sequence[Line]) -> bool:
         return True
     if sum(map(is_mathematical, lines)) > 0.45 * len(lines):
         return True
-    if sum(bool(cues.INSTITUTION.search(line.text)) for line in lines) > 0.3 * len(lines):
+    if sum(bool(cues.INSTITUTION.search(line.text.lower())) for line in lines) > 0.3 * len(lines):
         return True
     split = [row for row in rows_of(lines) if len(row) > 1]
     if sum(len(row) == 2 and row[0].ems < 1.8 for row in split) > 0.8 * len(split):
