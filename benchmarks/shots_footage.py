@@ -14,9 +14,24 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from mddb.ingest.source import FileSource
+from mddb.model.steps import SAMPLE_RATE
+from mddb.perception.container import packets
+
 FPS = 25
 SIZE = 640, 360
 Picture = NDArray[np.float32]
+ENCODINGS: dict[str, tuple[int, str, dict[str, str]]] = {
+    "h264-1080.mp4": (1080, "libx264", {"preset": "veryfast"}),
+    "h264-720.mp4": (720, "libx264", {"preset": "veryfast"}),
+    "h264-360.mp4": (360, "libx264", {"preset": "veryfast"}),
+    "h264-baseline-720.mp4": (720, "libx264", {"preset": "veryfast", "profile": "baseline"}),
+    "hevc-720.mp4": (720, "libx265", {"preset": "ultrafast", "x265-params": "log-level=none"}),
+    "vp9-720.webm": (720, "libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "b": "2M"}),
+    "av1-720.mkv": (720, "libsvtav1", {"preset": "11"}),
+    "mpeg2-576.mpg": (576, "mpeg2video", {"b": "5M", "bf": "2"}),
+    "mpeg4-360.avi": (360, "mpeg4", {"b": "1M"}),
+}
 
 _ONE_SHOT = ("cars", "chaplin", "cockatoo_720p", "his_girl_friday", "people_one_by_one")
 _KINDS = {"cut": 0.42, "dissolve": 0.32, "fade": 0.16, "white": 0.05, "wipe": 0.05}
@@ -46,7 +61,8 @@ def spliced(data: Path, folder: Path, seed: int, tuning: bool) -> tuple[Path, li
         labels: list[Label] = []
         random = np.random.default_rng([seed, tuning])
         frames = _joined(_shots(_sources(data, tuning), random), random, labels)
-        pictures = (np.clip(each, 0, 255).astype(np.uint8) for each in frames)
+        logo = _lettering("TV 5", (520, 45), 1.2) * (seed % 3 == 0)
+        pictures = (np.maximum(each, logo).clip(0, 255).astype(np.uint8) for each in frames)
         # Odd seeds have a keyframe every two seconds, wherever the cuts fall.
         options = {"preset": "veryfast"} | ({"g": "50", "sc_threshold": "0"} if seed % 2 else {})
         encode(path, (av.VideoFrame.from_ndarray(each) for each in pictures), "libx264", options)
@@ -54,20 +70,69 @@ def spliced(data: Path, folder: Path, seed: int, tuning: bool) -> tuple[Path, li
     return path, [Label(*each) for each in json.loads(path.with_suffix(".json").read_text())]
 
 
-def minute(data: Path, path: Path, size: tuple[int, int], codec: str, **options: str) -> Path:
-    """1,800 frames of real footage from seven videos, scaled to `size`, at 30 a second."""
+def minute(data: Path, folder: Path, name: str) -> Path:
+    """1,800 frames of real footage from seven videos, at 30 a second, in one of `ENCODINGS`."""
+    height, codec, options = ENCODINGS[name]
+    size = height * 16 // 9, height
 
     def frames() -> Iterator[av.VideoFrame]:
-        for name in _TIMED:
-            with av.open(str(data / "video" / name)) as container:
+        for each in _TIMED:
+            with av.open(str(data / "video" / each)) as container:
                 skipped = 240 if container.duration and container.duration > 25e6 else 0
                 for frame in itertools.islice(container.decode(video=0), skipped, skipped + 280):
                     yield frame.reformat(*size, "yuv420p", interpolation="BICUBIC")
 
-    if not path.exists():
-        draft = path.with_stem("draft")
+    if not (path := folder / name).exists():
+        draft = path.with_stem(f"draft-{path.stem}")
         encode(draft, itertools.islice(frames(), 1800), codec, options, 30)
         draft.rename(path)
+    return path
+
+
+def with_speech(data: Path, video: Path, seconds: float = 60, length: float = 60) -> Path:
+    """A copy of a video, in which LibriSpeech's readers speak for the first of its seconds."""
+    if (path := video.with_stem(f"{video.stem}-speech")).exists():
+        return path
+    clips = sorted((data / "speech-librispeech").glob("*.flac"))[::3]
+    sound = np.concatenate([chunk for each in clips for chunk in FileSource(each).sound()])
+    sound = np.pad(sound[: int(seconds * SAMPLE_RATE)], (0, int((length - seconds) * SAMPLE_RATE)))
+    with av.open(str(video)) as source, av.open(str(path), "w") as container:
+        pictures = container.add_stream_from_template(source.streams.video[0])
+        track = container.add_stream("aac", SAMPLE_RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(sound[None], "flt", "mono")
+        frame.sample_rate, frame.pts = SAMPLE_RATE, 0
+        container.mux([*track.encode(frame), *track.encode(None)])
+        for packet in packets(source):
+            packet.stream = pictures
+            container.mux(packet)
+    return path
+
+
+def looped(data: Path, folder: Path, minutes: int) -> Path:
+    """Six minutes of filmed photos and a fixed camera, with half a minute of speech, repeated."""
+
+    def frames() -> Iterator[av.VideoFrame]:
+        for photo in _sources(data, False)[0][:6]:
+            picture = cv2.resize(cv2.imread(str(photo)), SIZE)
+            yield from [av.VideoFrame.from_ndarray(picture, "bgr24")] * 550
+        with av.open(str(data / "video" / "people_one_by_one.mp4")) as container:
+            for frame in itertools.islice(container.decode(video=0), 300):
+                yield frame.reformat(*SIZE)
+
+    if (path := folder / f"looped-{minutes}.mp4").exists():
+        return path
+    encode(folder / "six.mp4", frames(), "libx264", {"preset": "veryfast"}, 10)
+    six = with_speech(data, folder / "six.mp4", 30, 360)
+    with av.open(str(six)) as template, av.open(str(path), "w") as container:
+        streams = [container.add_stream_from_template(each) for each in template.streams]
+        for start in range(0, 60 * minutes, 360):
+            with av.open(str(six)) as source:
+                for packet in packets(source):
+                    if packet.stream.type == "video" or 0 <= packet.pts * packet.time_base < 359:
+                        offset = int(start / packet.time_base)
+                        packet.pts, packet.dts = packet.pts + offset, packet.dts + offset
+                        packet.stream = streams[packet.stream_index]
+                        container.mux(packet)
     return path
 
 
@@ -111,23 +176,46 @@ def _shots(sources: tuple[list[Path], list[Path]], random: Generator) -> Iterato
         frames = (
             _clip(path, count, random) if path.suffix == ".mp4" else _filmed(path, count, random)
         )
-        if random.random() < 0.15:
-            frames = [each * 0.3 for each in frames]
-        if len(frames) >= 50 and random.random() < 0.3:
-            at, gain = len(frames) // 2, random.uniform(0.5, 2.5)
-            for step in range(random.integers(1, 4)):
-                frames[at + step] = frames[at + step] * (1 + gain / (step + 1)) + 60 * gain / (
-                    step + 1
-                )
+        frames = _disturbed(frames, random)
         for each in frames:
             each[:bars] = each[SIZE[1] - bars :] = 0
         yield frames
 
 
+def _disturbed(frames: list[Picture], random: Generator) -> list[Picture]:
+    """A shot that may be dark, and have a flash, a change of exposure or a title fading in."""
+    if random.random() < 0.15:
+        frames = [each * 0.3 for each in frames]
+    middle = len(frames) // 2
+    ramp = np.clip((np.arange(len(frames), dtype=np.float32) - middle) / 16 + 0.5, 0, 1)
+    event = random.choice(["flash", "exposure", "title", "none"]) if middle >= 25 else "none"
+    if event == "flash":
+        gain = random.uniform(0.5, 2.5)
+        for step in range(random.integers(1, 4)):
+            frames[middle + step] = frames[middle + step] + (frames[middle + step] + 60) * (
+                gain / (step + 1)
+            )
+    elif event == "exposure":
+        gain = float(random.choice([-0.5, 0.6]))
+        frames = [each * (1 + gain * share) for each, share in zip(frames, ramp, strict=True)]
+    elif event == "title":
+        title = _lettering("THE END", (90, 210), 3.5)
+        frames = [np.maximum(each, title * share) for each, share in zip(frames, ramp, strict=True)]
+    return frames
+
+
+def _lettering(text: str, corner: tuple[int, int], scale: float) -> Picture:
+    picture = np.zeros((SIZE[1], SIZE[0], 3), np.uint8)
+    cv2.putText(picture, text, corner, cv2.FONT_HERSHEY_DUPLEX, scale, (240,) * 3, round(3 * scale))
+    return picture.astype(np.float32)
+
+
 def _clip(path: Path, count: int, random: Generator) -> list[Picture]:
+    """Part of a clip, which may be sped up to stand for fast action."""
+    pace = int(random.choice([1, 1, 3]))
     with av.open(str(path)) as container:
-        start = int(random.integers(max(1, container.streams.video[0].frames - count)))
-        frames = itertools.islice(container.decode(video=0), start, start + count)
+        start = int(random.integers(max(1, container.streams.video[0].frames - pace * count)))
+        frames = itertools.islice(container.decode(video=0), start, start + pace * count, pace)
         return [f.reformat(*SIZE, "rgb24").to_ndarray().astype(np.float32) for f in frames]
 
 

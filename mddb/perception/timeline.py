@@ -67,7 +67,7 @@ class Timeline:
         """The frame of each packet, or -1."""
         self.numbers[self.ordinals] = np.arange(len(shown))
         latest = np.maximum.accumulate(self.numbers)
-        anchors = np.unique(latest)
+        anchors = latest[np.diff(latest, prepend=-2) > 0]
         strides = np.diff(anchors, prepend=-1)[np.searchsorted(anchors, latest)]
         self.enclosed = (self.numbers < latest) & (strides <= _NEAR)
         """Whether each packet's frame is shown between two near ones that are stored before it."""

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 Numbered = tuple[int, av.VideoFrame]
 
 _THREADS = min(8, (os.cpu_count() or 1) + 1)
+SKIMMING_THREADS = min(16, 4 * _THREADS)
+"""A packet that is left out still takes a thread's turn, and most are."""
 _WORTH_SEEKING = 300
 """Fewer packets than this are read past, undecoded."""
 

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mddb.perception.shots.samples import Sample, Sampler
-from mddb.perception.shots.scenes import palette
 from mddb.perception.shots.sketch import Plane
 from mddb.perception.shots.transitions import Transition, steady, transitions
 from mddb.perception.video import Decoder, Video
@@ -61,7 +60,7 @@ def find_shots(
             with closing(Decoder(video, threads=1)) as decoder:
                 _, frame = decoder.frame(key.number)
         thumbnail = video.display.picture(frame, thumbnail_side)
-        return Shot(take.start, end, key.time, take.activity, palette(key), thumbnail)
+        return Shot(take.start, end, key.time, take.activity, key.palette, thumbnail)
 
     held = None
     for take in takes(samples()):

@@ -12,9 +12,9 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from mddb.perception.shots.sketch import HEIGHT, WIDTH, Sketch, change, novelty
+from mddb.perception.shots.sketch import HEIGHT, WIDTH, Sketch, change, novelty, recolouring
 from mddb.perception.sizes import fitted
-from mddb.perception.video import Decoder, Video
+from mddb.perception.video import SKIMMING_THREADS, Decoder, Video
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -49,6 +49,9 @@ class Sample(Sketch):
             self._novelties[other.number] = novelty(other, self)
         return self._novelties[other.number]
 
+    def recolouring_from(self, other: Sample) -> float:
+        return recolouring(other.palette, self.palette)
+
 
 class Sampler:
     """Skims a large video, and goes back for the frames between only where a cut may lie."""
@@ -80,7 +83,7 @@ class Sampler:
         return self._decoder()
 
     def _decoder(self) -> Decoder:
-        decoder = Decoder(self._video, rough=self._area > _ROUGH_ABOVE)
+        decoder = Decoder(self._video, rough=self._area > _ROUGH_ABOVE, threads=SKIMMING_THREADS)
         return self._open.enter_context(closing(decoder))
 
     def _skimmed(self) -> Iterator[Sample]:
@@ -149,5 +152,8 @@ def _may_be_cut(earlier: Sample, one: Sample, other: Sample, later: Sample) -> b
     calm, busy = sorted([one.change_from(earlier), later.change_from(other)])
     if step < 1.25 * calm or (new := other.novelty_from(one)) < 0.42:
         return False
-    least, most = sorted([one.novelty_from(earlier), later.novelty_from(other)])
-    return step > 1.6 * busy or new > most + 0.12 or new > max(0.8, least + 0.25)
+    if step > 1.8 * busy or new > max(one.novelty_from(earlier), later.novelty_from(other)) + 0.2:
+        return True
+    # Amid fast movement, or next to another cut, only the colours tell.
+    usual = min(one.recolouring_from(earlier), later.recolouring_from(other))
+    return new > 0.7 and other.recolouring_from(one) > 3 * usual + 3

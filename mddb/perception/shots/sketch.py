@@ -13,6 +13,8 @@ Plane = NDArray[np.float32]
 WIDTH, HEIGHT = 64, 36
 _BLOCK_WIDTH, _BLOCK_HEIGHT = 8, 6
 _BAR_LEVEL = 19
+_MARGIN = 7
+_PALETTE_WEIGHTS = np.array([[0.3], [1.0], [1.0]], np.float32)
 _REACH = 2
 """How many pixels a block may move against the picture as a whole."""
 
@@ -63,7 +65,12 @@ class Sketch:
     def black(self) -> bool:
         if self.light > 36 or abs(self.blue - 128) + abs(self.red - 128) > 12:
             return False
-        return bool(self.planes[0].max() <= self.light + 6)
+        return bool(self.middle.max() <= self.middle.mean() + 6)
+
+    @property
+    def middle(self) -> NDArray[np.uint8]:
+        """The light without the top and bottom, where a logo or a caption outlasts a fade."""
+        return self.planes[0, _MARGIN:-_MARGIN]
 
     @cached_property
     def detail(self) -> Plane:
@@ -85,6 +92,12 @@ class Sketch:
         return np.asarray(self.detail / (strength + 0.3 * strength.mean() + 0.3), np.float32)
 
     @cached_property
+    def palette(self) -> Plane:
+        """The quantiles of each of Y, U and V."""
+        ordered = np.sort(self.planes.reshape(3, -1), kind="stable")
+        return np.asarray(ordered[:, 36::72], np.float32)
+
+    @cached_property
     def spectrum(self) -> NDArray[np.complexfloating]:
         return np.fft.rfft2(self.pattern)
 
@@ -93,6 +106,27 @@ def change(one: Sketch, other: Sketch) -> float:
     """The mean difference of two frames' pixels, in levels."""
     difference = np.maximum(one.planes, other.planes) - np.minimum(one.planes, other.planes)
     return int(difference.sum(dtype=np.uint32)) / (WIDTH * HEIGHT)
+
+
+def recolouring(one: Plane, other: Plane) -> float:
+    """The earth mover's distance between two palettes. Movement changes it little."""
+    return float((np.abs(one - other) * _PALETTE_WEIGHTS).mean(1).sum())
+
+
+def same_view(one: Sketch, other: Sketch) -> bool:
+    """Whether two frames share a background, whatever their exposure, titles or traffic."""
+    a, b = one.detail, other.detail
+    alike = _blocks(a * b) / np.sqrt((_blocks(a * a) + 0.02) * (_blocks(b * b) + 0.02))
+    if np.mean(alike > 0.6) > 1 / 3:  # More than a logo and a ticker cover.
+        return True
+    first, second = (np.log(_blocks(each.luma).clip(17) - 10) for each in (one, other))
+    lit = np.maximum(first, second) > np.log(10)  # Not the black bars.
+    rows = np.array([first - second, first, second])[:, lit]
+    if not rows.size:
+        return False
+    apart, *own = np.median(np.abs(rows - np.median(rows, 1, keepdims=True)), 1).tolist()
+    # Slides and cards have no background to go by.
+    return bool(max(own) > 0.01 and apart < 0.4 * max(sum(own) / 2, 0.1))
 
 
 def shift(one: Sketch, other: Sketch) -> tuple[int, int]:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mddb.perception.shots.samples import Sample
-from mddb.perception.shots.sketch import HEIGHT, WIDTH, change, novelty, shift
+from mddb.perception.shots.sketch import HEIGHT, WIDTH, change, novelty, same_view, shift
 
 _FLASH_SECONDS = 0.17
 _FLASH_LEVELS = 10.0
@@ -25,8 +25,11 @@ _LEAST_CHANGE = 3.0
 _CUT = 0.48
 _PAUSE = 0.2
 """Black for this long ends a shot even if the same view comes back."""
+_BLANK = 0.6
+"""A plain colour that lasts longer than this is a shot."""
 _HALF_LENGTHS = (0.12, 0.2, 0.32, 0.5, 0.75, 1.1, 1.6)
-_BLEND = 17.5
+_PROMISE, _BLEND = 2.5, 17.5
+"""The least score of a blend by its pixels alone, and by all the evidence."""
 _PAN = 22
 """A picture that travels this many pixels of a sketch has been panned away from."""
 
@@ -58,7 +61,27 @@ def steady(samples: Sequence[Sample]) -> list[Sample]:
 def transitions(samples: Sequence[Sample], clear: Sequence[Sample]) -> list[Transition]:
     """The transitions among `samples`, of which the `clear` ones are `steady`."""
     found = [*_fades(samples, clear), *_cuts(samples, clear)]
-    return sorted(found + _blends(clear, found))
+    return _through_blanks(sorted(found + _blends(clear, found)), clear)
+
+
+def _through_blanks(found: Sequence[Transition], clear: Sequence[Sample]) -> list[Transition]:
+    """A fade to white, or to any colour, and the fade out of it are one transition."""
+
+    def contrast(time: float) -> float:
+        at = bisect_left(clear, time, key=lambda each: each.time)
+        return float(clear[min(at, len(clear) - 1)].middle.std())
+
+    joined = list(found[:1])
+    for this in found[1:]:
+        last = joined[-1]
+        gradual = this.first < this.last or last.first < last.last
+        if gradual and this.first - last.last < _BLANK and math.isfinite(this.time):
+            blank = min(contrast(last.last), contrast(max(last.last, this.first - 0.05)))
+            if blank < 0.3 * min(contrast(last.first - 0.05), contrast(this.last)):
+                joined[-1] = Transition(max(last.last, this.first), last.first, this.last)
+                continue
+        joined.append(this)
+    return joined
 
 
 def _between(samples: Sequence[Sample], one: Sample, other: Sample) -> Sequence[Sample]:
@@ -84,7 +107,7 @@ def _fades(samples: Sequence[Sample], clear: Sequence[Sample]) -> Iterator[Trans
         if dark:
             before, after = clear[_ramp(clear, at, -1)], clear[_ramp(clear, at + 1, 1)]
             # A dark scene may hover about black, and a broadcast may drop a frame or two.
-            lit = min(before.planes[0].max(), after.planes[0].max()) > 60
+            lit = min(before.middle.max(), after.middle.max()) > 60
             paused = after.time - before.time > 2 * _PAUSE or other.time - dark[0].time > _PAUSE
             if (paused and lit) or (change(before, after) > 2 and novelty(before, after) > 0.65):
                 yield Transition(other.time, before.time, after.time)
@@ -128,8 +151,15 @@ def _cuts(samples: Sequence[Sample], clear: Sequence[Sample]) -> Iterator[Transi
         spike = 1.0 if flash else math.log2(other.change_from(one) / (usual + 1))
         if spike < 0.2 or (new := other.novelty_from(one)) < 0.42:
             continue
+        # Fast movement makes every step novel, but keeps the colours.
+        usual = _usual(sides, Sample.recolouring_from, frames, 1.0)
+        recoloured = 0.0 if flash else other.recolouring_from(one) / (usual + 1)
+        if spike < 0.5 and recoloured < 2:
+            continue
+        score = new + 0.06 * min(spike, 3)
+        score += 0.06 * math.log2(min(max(recoloured / 2, 1), 6)) if new > 0.7 else 0
         usual = _usual(sides, Sample.novelty_from, frames, 0.2)
-        if new - 0.8 * usual + 0.06 * min(spike, 3) > _CUT and not _returns(clear, at, new):
+        if score - 0.8 * usual > _CUT and not _returns(clear, at, new):
             run = pairwise([one, *_between(samples, one, other), other])
             start = max(run, key=lambda step: step[1].novelty_from(step[0]))[1].time
             glare = _NEARBY + other.time - one.time if flash else 0.0
@@ -226,9 +256,8 @@ def _likely_blends(
         promise = (
             -2.7 * np.log(stray + 0.02) - 2.5 * dip - 2 * lopsided + 1.0 * math.log(half / 0.3)
         )
-        for at in np.flatnonzero(
-            (distance > 5) & (stray < 0.25) & (lopsided < 0.35) & (promise > 1.5)
-        ):
+        likely = (distance > 5) & (stray < 0.25) & (lopsided < 0.35) & (promise > _PROMISE)
+        for at in np.flatnonzero(likely):
             first, last = int(firsts[at]), int(lasts[at])
             alike = details[first] @ details[last] / math.sqrt(energies[first] * energies[last])
             if alike < 0.75 and steps[first:last].max() < 0.7 * distance[at]:
@@ -244,15 +273,16 @@ def _is_blend(
     last: int,
 ) -> bool:
     one, mix, other = clear[first], clear[middle], clear[last]
+    # Most windows are mere movement, which keeps the colours. It is the cheapest thing to ask.
+    if score < 2 * _PROMISE and other.recolouring_from(one) < 0.12 * change(one, other):
+        return False
     score += 2.4 * min(_correlation(mix, one), _correlation(mix, other))
     # Blurred shapes pass through one another's levels by merely moving.
     sharpness = max(float(each.detail.std() / (each.luma.std() + 1)) for each in (one, other))
     score += 6 * math.log(min(1.0, (sharpness + 0.01) / 0.2))
-    if score + 13 * 1.05 + 5.4 * 0.8 < _BLEND:
-        return False
     new = other.novelty_from(one)
     score += 13 * new
-    if new < 0.6 or score + 5.4 * new < _BLEND:
+    if new < 0.6 or score + 5.4 * new < _BLEND or same_view(one, other):
         return False
     # A change is telling if the picture changes less in as long a time on either side.
     reach = (other.time - one.time) / 2
