@@ -24,10 +24,10 @@ def builtin_steps() -> list[Step]:
     """The steps that run by default. Making them loads no model."""
     return [
         StructureStep(),
+        OcrStep(),  # Early, as it lays scans out again, with the pictures that later steps look at.
         ObjectsStep(),
         SignalStep(),
         SpeechStep(),
-        OcrStep(),
         EmbedStep(),
         MusicStep(),
     ]
