@@ -52,6 +52,8 @@ class Fields:
     outer: Fields | None = None
     extras: dict[str, str] = field(default_factory=dict)
     """Columns of the row that the match's source gives as they are."""
+    holds: str = "NULL::DOUBLE[]"
+    """When these very objects match. Others may make up the rest of the row's stretch."""
     _aliases: dict[tuple[str, int], str] = field(default_factory=dict)
 
     def holder(self, number: int) -> Fields | None:
@@ -220,7 +222,8 @@ class Fields:
         if name == "object":
             variable = self.context.value(node.variable) if node.variable else "NULL::VARCHAR"
             names = ("id", "type", "name", "text", "confidence", "box")
-            about = _struct({"variable": variable} | {n: self._of_node(number, n) for n in names})
+            values = {n: self._of_node(number, n) for n in names}
+            about = _struct({"variable": variable, **values, "holds": self.holds})
             return f"CASE WHEN {self.match.keys[number]} IS NOT NULL THEN {about} END"
         if name == "type" and isinstance(node.stands_for, b.Concept):
             return self.context.value(node.stands_for.name)

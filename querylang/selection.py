@@ -35,7 +35,8 @@ class Selection:
         """A row for each place that matches, each stretch of it, and each of the `bindings`.
 
         It has `place`, `doc`, `lo`, `hi` and `score`; `id{n}` or `name{n}` for the bindings; and
-        of the best match, `key{n}` for each node and `factor{n}` for each node and edge.
+        of the best match, `key{n}` for each node and `factor{n}` for each node and edge, and
+        where there are times, `since` and `until`.
         """
         rows = union(self._branch(query, timed, bindings) for timed in self.kinds)
         if not query.partial:
@@ -64,6 +65,9 @@ class Selection:
                 others.append(stem)
             for other in others:
                 best[f"{other}{each.number}"] = f"arg_max_null({other}{each.number}, score)"
+        if True in self.kinds:
+            for name, end in ("since", "lo"), ("until", "hi"):
+                best[name] = f"arg_max({end}, score)" if timed else "NULL::DOUBLE"
         rows = self._matches(query, timed, bindings)
         if not query.partial and pattern.nodes[1:]:
             # The root is the same for every match, so it can wait until the best is known.

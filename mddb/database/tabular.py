@@ -66,7 +66,9 @@ def arrow(columns: Sequence[str], rows: Rows) -> pa.Table:
 
     text, number = pa.string(), pa.float64()
     about = dict.fromkeys(("variable", "id", "type", "name", "text"), text)
-    match = pa.struct(about | {"confidence": number, "box": pa.list_(number)})
+    match = pa.struct(
+        about | {"confidence": number} | dict.fromkeys(("box", "holds"), pa.list_(number))
+    )
     known = dict.fromkeys(("uri", "segment", "scene", "unit", "layer"), text)
     known |= dict.fromkeys(("start", "end", "score"), number) | {"page": pa.int64()}
     arrays = []

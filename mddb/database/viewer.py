@@ -22,7 +22,7 @@ from mddb.model.document import Box, Document, Object, Segment, Unit
 from mddb.model.document import Mapping as UnitMapping
 from mddb.model.embedded import MARKUP, medium_of
 from mddb.model.graph import Graph, graph_of
-from mddb.model.presence import Piece, presence, span, whole
+from mddb.model.presence import INSTANT, Piece, presence, span, whole
 from mddb.storage import schema
 
 Values = Mapping[str, Any]
@@ -118,6 +118,7 @@ class Guide:
         matches += [{"id": each} for each in (row.get("objects") if "unit" in row else None) or ()]
         start, end = row.get("start"), row.get("end")
         window = -inf if start is None else start, inf if end is None else end
+        window = next((tuple(each["holds"]) for each in matches if each.get("holds")), window)
         candidates = self._candidates(row, window)
         home, nodes = self._locate(matches, candidates, row.get("unit"))
         time = _instant([span(home), window], nodes, _keyframe(home))
@@ -153,7 +154,7 @@ class Guide:
                 return [self.segment(unit.segment) if unit.segment else whole(self.document)]
         if named is not None:
             first = self.segment(named)
-            if first.scene is None or not span(first)[1] < window[1] < inf:
+            if first.scene is None or not span(first)[1] < window[1] - INSTANT < inf:
                 return [first]
             segments = tuple(each for each in segments if each.scene == first.scene)
         if (page := row.get("page")) is not None:

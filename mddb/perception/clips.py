@@ -60,8 +60,8 @@ def _picture_stream(
     options = {"preset": "ultrafast" if longest else "veryfast", "crf": "23" if longest else "18"}
     stream = container.add_stream("libx264", rate, options=options)
     width, height = fitted(*size, longest or max(size))
-    stream.width, stream.height = max(2, width - width % 2), max(2, height - height % 2)
     codec = stream.codec_context
+    codec.width, codec.height = max(2, width - width % 2), max(2, height - height % 2)
     codec.time_base, codec.pix_fmt = _TICK, "yuv420p"
     codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
     codec.max_b_frames = 0  # So packets come in the order of their frames, to be given durations.
@@ -72,7 +72,7 @@ def _pictures(
     container: OutputContainer, stream: av.VideoStream, video: Video, start: float, end: float
 ) -> Iterator[float]:
     """Encodes the frames, giving the time of each."""
-    timeline = video.timeline
+    timeline, size = video.timeline, (stream.codec_context.width, stream.codec_context.height)
     first = timeline.number_at(start)
     numbers = range(first, max(first, timeline.number_at(end - 0.002)) + 1)
     times = [max(0.0, float(timeline.times[n]) - start) if n > first else 0.0 for n in numbers]
@@ -89,10 +89,10 @@ def _pictures(
             numbers, times, itertools.pairwise(ticks), strict=True
         ):
             if following > tick:
-                longest = max(stream.width, stream.height)
+                longest = max(size)
                 pixels = video.display.picture(decoder.frame(number)[1], longest)
                 frame = av.VideoFrame.from_ndarray(pixels, format="rgb24").reformat(
-                    stream.width, stream.height, "yuv420p", dst_colorspace=Colorspace.ITU709
+                    *size, "yuv420p", dst_colorspace=Colorspace.ITU709
                 )
                 frame.pts, frame.time_base = tick, _TICK
                 encode(frame)

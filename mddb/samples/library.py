@@ -46,7 +46,7 @@ def build(folder: Path) -> None:
 
 def _film(container: OutputContainer) -> None:
     video = container.add_stream("libx264", _FPS, options={"preset": "veryfast", "crf": "20"})
-    video.width, video.height = _SIZE
+    video.codec_context.width, video.codec_context.height = _SIZE
     with av.open(_HERE / "voice.opus") as voice:
         sound = container.add_stream("aac", 48_000, layout="mono")
         for samples in voice.decode(audio=0):
