@@ -1,6 +1,6 @@
 """mddb's detector beside the same weights in transformers and torch: time, and boxes kept.
 
-    python benchmarks/detection.py DATA --peer-python PYTHON
+    python benchmarks/detection.py DATA --peer-python PYTHON [--threads N] [--photos N]
 
 DATA holds photos-coco. Both sides are timed from a decoded photo to its boxes, after a warm-up.
 """
@@ -41,9 +41,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--peer-python", required=True)
     parser.add_argument("--threads", default="2")
+    parser.add_argument("--photos", type=int, help="use only the first so many")
     arguments = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = arguments.threads
-    paths = sorted((arguments.data / "photos-coco" / "images").iterdir())
+    paths = sorted((arguments.data / "photos-coco" / "images").iterdir())[: arguments.photos]
 
     detector = Detr()
     pictures = [np.asarray(Image.open(path).convert("RGB")) for path in paths]

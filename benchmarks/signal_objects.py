@@ -10,7 +10,7 @@ from __future__ import annotations
 import argparse
 import json
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -86,20 +86,18 @@ def main() -> None:
     threadpool_limits(1)
     rows: dict[str, list[list[float]]] = defaultdict(list)
     seconds: dict[str, float] = defaultdict(float)
-    textures: dict[str, Counter[str]] = defaultdict(Counter)
     for picture, objects in photos(arguments.data / "photos-coco", arguments.part):
         scene, light = Scene(picture, [each.box for each in objects]), light_of(picture)
         for kind, box, truth in (each for each in objects if each.mask.size >= SMALLEST):
             times = [time.process_time()]
             crop, ours = scene.cut_out(box)
             times.append(time.process_time())
-            words = look(crop, ours, light, kind == "person").textures()
+            look(crop, ours, light, kind == "person")
             times.append(time.process_time())
             peer = grabcut(picture, box)
             times.append(time.process_time())
             for name, spent in zip(("mddb", "facets", "GrabCut"), np.diff(times), strict=True):
                 seconds[name] += spent
-            textures[kind].update(["(too small)"] if words is None else list(words) or ["(none)"])
             right = color_shares(crop, truth, light, kind == "person") * 100
             for name, mask in ("whole box", truth | True), ("GrabCut", peer), ("mddb", ours):
                 found = color_shares(crop, mask, light, kind == "person") * 100
@@ -121,9 +119,6 @@ def main() -> None:
         )
     print(f"masks {seconds['GrabCut'] / seconds['mddb']:.0f} times faster than GrabCut")
     print(f"colours and textures: {1000 * seconds['facets'] / count:.1f} ms an object")
-    print("texture words:", dict(sum(textures.values(), Counter()).most_common()))
-    for kind in "zebra", "giraffe":
-        print(f"  {kind}:", dict(textures[kind]))
 
 
 if __name__ == "__main__":

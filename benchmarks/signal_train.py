@@ -23,7 +23,7 @@ from mddb.perception.texture import WEIGHTS, Machines, kernel
 
 Examples = tuple[Floats, NDArray[np.str_]]
 
-TRAINING, CALIBRATION, HELD_OUT = range(600), range(10_000, 10_200), range(20_000, 20_100)
+TRAINING, CALIBRATION = range(600), range(10_000, 10_200)
 """The seeds of each kind's pictures."""
 REPEATS = {"none": 5, "lined": 2}
 """The kinds that are commonest and vary most get more pictures."""
@@ -45,7 +45,7 @@ def train(training: Examples, calibration: Examples, width: float = 2, c: float 
     """Fit each word against the rest, then its probabilities on pictures that it has not seen."""
     features, kinds = training
     mean, scale = features.mean(0), features.std(0) * np.sqrt(width * features.shape[1])
-    scale[:ENERGIES] *= 2 if features.shape[1] > ENERGIES + 1 else 1  # They say much the same.
+    scale[:ENERGIES] *= 2  # They say much the same.
     scale[ENERGIES] /= 3  # Contrast is one number, and all that tells a plain surface.
     vectors = ((features - mean) / scale).astype(np.float16).astype(np.float32)
     # One more example, unlike any other, has no word. So nor will a picture unlike any seen.

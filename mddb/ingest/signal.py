@@ -40,7 +40,7 @@ class SignalStep:
     """
 
     name = "signal"
-    version = "1"
+    version = "2"
     needs: tuple[str, ...] = ("objects",)
 
     def accepts(self, document: Document) -> bool:

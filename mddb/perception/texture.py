@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +21,9 @@ WEIGHTS = Path(__file__).with_suffix(".npz")
 LIKELY = 0.5
 SMALLEST_AREA = 40 * 40
 SMALLEST_SIDE = 24
+_PATCH = 0.55
+"""The side of a patch, for a mask that has the area of a unit square."""
+_WORTH_A_LOOK = 0.15
 
 
 class Machines(NamedTuple):
@@ -57,4 +62,30 @@ def texture_probabilities(crop: Pixels, mask: NDArray[np.bool_]) -> Floats | Non
     """The probability of each of `TEXTURES` within a mask, or `None` if it is too small."""
     if mask.sum() < SMALLEST_AREA or min(mask.any(0).sum(), mask.any(1).sum()) < SMALLEST_SIDE:
         return None
-    return shipped().probabilities(describe(crop, mask)[None]).ravel()
+    whole = shipped().probabilities(describe(crop, mask)[None]).ravel()
+    patches = list(_patches(mask)) if whole.max() >= _WORTH_A_LOOK else []
+    if not patches:
+        return whole
+    # A texture shows in the parts of an object too. A few edges that look like one do not.
+    features = np.array([describe(crop[each], mask[each].copy()) for each in patches])
+    found: Floats = (whole + shipped().probabilities(features).mean(axis=0)) / 2
+    return found
+
+
+def _patches(mask: NDArray[np.bool_]) -> Iterator[tuple[slice, slice]]:
+    """Up to three squares that the mask fills best, apart from each other and near its middle."""
+    side = int(_PATCH * np.sqrt(mask.sum()))
+    if not 2 * SMALLEST_SIDE <= side <= min(mask.shape):
+        return
+    sums = cv2.integral(mask.view(np.uint8))
+    filled = sums[side:, side:] - sums[side:, :-side] - sums[:-side, side:] + sums[:-side, :-side]
+    height, width = filled.shape
+    y, x = np.ogrid[:height, :width]
+    merit = filled / side**2 - 0.05 * np.hypot(y - height / 2, x - width / 2) / side
+    apart = int(_PATCH * side)
+    for _ in range(3):
+        top, left = np.unravel_index(merit.argmax(), merit.shape)
+        if merit[top, left] < 0.6:
+            return
+        yield np.s_[top : top + side, left : left + side]
+        merit[max(0, top - apart) : top + apart, max(0, left - apart) : left + apart] = 0
