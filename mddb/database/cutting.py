@@ -171,7 +171,7 @@ def _recording(path: Path) -> Recording:
             ]
             start = next((each["timecode"] for each in holders if "timecode" in each), None)
             rate = video and Rate.nearest(float(video.guessed_rate or video.average_rate or 25))
-            size = video and (video.width, video.height)
+            size = video and (video.codec_context.width, video.codec_context.height)
             duration = (container.duration or 0) / 1e6
             return Recording(path, duration, rate, size, sound is not None, start)
     except (MediaError, OSError) as error:

@@ -88,6 +88,8 @@ class _Run:
                 self.report.failures += file.failures
                 return True
             return False
+        if vars(file).get("head") == "":
+            self.report.notes.append(f"{path}: it is empty")
         if importer:
             self._attacher.read(importer, file)
         else:

@@ -22,7 +22,7 @@ from mddb.model.vocabulary import Vocabulary
 name = "cgif"
 suffix = ".cgif"
 
-_START = re.compile(r"/\*|[\[(~][\[(~\s]*(?:/\*|[^\W\d]|[*?:@])")
+_START = re.compile(r"/\*mddb |(?>/\*.*?\*/\s*)*[\[(~][\[(~\s]*(?:/\*|[^\W\d]|[*?:@])", re.DOTALL)
 _OURS = "mddb "
 _LOGIC = ("if", "then", "either", "or", "equiv", "equivalence", "iff")
 
@@ -206,13 +206,13 @@ def _lines(document: Document) -> Iterator[str]:
     def graph(segment: Segment, indent: str) -> Iterator[str]:
         ids: set[str] = set()
         for node in nodes[segment.id]:
-            each, place, unit = things[node]
+            each, place, _ = things[node]
             fields = msgspec.to_builtins(each)
             implied = ["start", "end"] if (each.start, each.end) == (place.start, place.end) else []
             for field in ("type", "name", *implied):
                 fields.pop(field, None)
             if each.id in ids:
-                fields["id"] = f"{unit.id}/{each.id}"
+                fields["id"] = f"{each.id} x{node}"
             ids.add(each.id)
             called = f" {quoted(each.name, always=True)}" if each.name else ""
             yield f"{indent}[{_comment(fields)}{quoted(each.type)}: *x{node}{called}]"

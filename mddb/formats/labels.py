@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -95,7 +96,7 @@ def given(fields: Mapping[str, Any]) -> dict[str, Any]:
 def label(name: object) -> str:
     if not isinstance(name, str) or not key(name):
         raise DocumentError("it has no label")
-    return name.strip()
+    return unicodedata.normalize("NFC", name.strip())
 
 
 def number(value: Any) -> float:

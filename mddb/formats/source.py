@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 MOST_BYTES = 2**30
 """Of a file that is read whole, after unpacking. `jsonl` is streamed, and has no limit."""
 _MEDIA = ("image", "video", "audio", "paged")
+_HTML = ("<!doctype html", "<html")
 _HEAD = 2**16
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNREADABLE = (OSError, EOFError, zlib.error)
@@ -120,7 +121,7 @@ class ImportFile:
     @cached_property
     def xml(self) -> Xml | None:
         """Its XML, or `None` where it is something else."""
-        if not self.head.startswith("<"):
+        if not self.head.startswith("<") or self.head.lower().startswith(_HTML):
             return None
         from mddb.formats.xml import Xml
 

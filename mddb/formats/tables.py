@@ -6,11 +6,14 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mddb.errors import DocumentError
-from mddb.formats.labels import Labels, around, given, number, scalar
+from mddb.formats.cells import seconds, typed
+from mddb.formats.labels import Labels, around, given, number
 from mddb.formats.source import ImportFile
 from mddb.model.document import Box, Document
 from mddb.model.vocabulary import key
@@ -35,10 +38,8 @@ _ROLES = {
     "confidence": "confidence score",
 }
 _FILE_NAME = re.compile(r"[^\n]*[^\s.]\.(?!com$|org$|net$)[A-Za-z][A-Za-z0-9]{1,3}")
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 _FIRST_ROWS = 30
 _SHADOWED = ("name", "kind", "uri", "folder")
-_SPACES = "[ '’\u00a0\u202f]"
 
 
 class _Header(NamedTuple):
@@ -49,12 +50,12 @@ class _Header(NamedTuple):
 
 
 def accepts(file: ImportFile) -> bool:
-    return "\0" not in file.head and file.head[0] not in "{<" and bool(_header(file.head))
+    return "\0" not in file.head[:16] and file.head[0] not in "{<" and bool(_header(file.head))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold something, after their line numbers."""
-    stream = io.StringIO(text.rstrip("\x1a"), newline="")
+    stream = io.StringIO(unicodedata.normalize("NFC", text.rstrip("\x1a").replace("\0", "")), None)
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
@@ -65,20 +66,28 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _header(text: str) -> _Header | None:
-    """The first row that names a column of files, or else the row above a column of file names."""
+    """The widest early row that names a column of files, or else lies above one of file names."""
     found = []
     for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text[:65536], newline=""), delimiter=delimiter)
-        full = (row for row in reader if "".join(row).strip() and not row[0].startswith("# "))
-        rows = [[cell.strip(' "') for cell in row] for row in itertools.islice(full, _FIRST_ROWS)]
-        for at, (row, below) in enumerate(itertools.pairwise([*rows, []])):
+        rows = []
+        # The text may be cut off, and be parted by another delimiter.
+        with suppress(DocumentError):
+            for _, row in itertools.islice(_rows(text[:65536], delimiter), _FIRST_ROWS):
+                rows.append(row)
+        for at, row in enumerate(rows):
             if (cells := sum(map(bool, row))) > 1 and not any(map(_FILE_NAME.fullmatch, row)):
+                below = [each for each in rows[at + 1 :] if len(each) == len(row)]
+                is_table = len(below) > 0.6 * len(rows[at + 1 :])
                 named = _column(row, "file")
-                files = (c for c, x in enumerate(below[: len(row)]) if _FILE_NAME.fullmatch(x))
-                column = next(files, None) if named is None else named
+                files = (c for c in range(len(row)) if _are_files([each[c] for each in below]))
+                column = next(files, None) if named is None and is_table else named
                 if column is not None and row[column]:
-                    found.append(((named is None, at, -cells), _Header(delimiter, at, column)))
+                    found.append(((named is None, -cells, at), _Header(delimiter, at, column)))
     return min(found)[1] if found else None
+
+
+def _are_files(cells: list[str]) -> bool:
+    return sum(bool(_FILE_NAME.fullmatch(each)) for each in cells) > len(cells) / 2
 
 
 def _column(names: list[str], role: str) -> int | None:
@@ -100,22 +109,30 @@ class _Table:
         self._names = ["_".join(each.casefold().split()) for each in names]
         if twice := [n for at, n in enumerate(self._names) if n and n in self._names[:at]]:
             raise DocumentError(f'it has two columns "{twice[0]}"; rename one')
+        padded = [
+            (line, row + [""] * (len(names) - len(row))) for line, row in rows if row != names
+        ]
+        by_name = _are_files([row[header.file] for _, row in padded])
         self._rows = []
-        for line, row in rows:
+        for line, row in padded:
             with file.record(f"line {line}"):
                 if any(row[len(names) :]):
                     raise DocumentError(
-                        f"it has more cells than the header; quote those that hold "
-                        f"{header.delimiter!r}"
+                        f"it has more cells than the header; quote those with {header.delimiter!r}"
                     )
-                if row != names:
-                    self._rows.append((line, row + [""] * (len(names) - len(row))))
+                if not (name := row[header.file]):
+                    raise DocumentError(f'its cell "{names[header.file]}" is empty')
+                if by_name and not re.search(r"[./\\]", name) and not file.known(name, "document"):
+                    file.omit(f'the row "{name}", which names no file')
+                else:
+                    self._rows.append((line, row))
         roles = {role: _column(names, role) for role in _ROLES} | {"file": header.file}
         self._roles = {role: at for role, at in roles.items() if at is not None}
-        self._values = [
-            _typed(name, [row[at] for _, row in self._rows], header.delimiter)
+        columns = [
+            (name, [row[at] * (at != header.file) for _, row in self._rows])
             for at, name in enumerate(self._names)
         ]
+        self._values = typed(file, columns, header.delimiter)
         sides = (each for each in (("x0", "y0", "x1", "y1"), (*"xywh",)) if self._has(*each))
         self._sides = next(sides, ())
         self._fractions = all(
@@ -138,8 +155,7 @@ class _Table:
         for at, ((line, row), name) in enumerate(zip(self._rows, named, strict=True)):
             with self._file.record(f"line {line}"):
                 labels = files.get(name) or Labels(name, "document")
-                cells = {c: values[at] for c, values in enumerate(self._values) if row[c]}
-                del cells[self._roles["file"]]
+                cells = {c: v[at] for c, v in enumerate(self._values) if v[at] is not None}
                 for column in [each for each in cells if not self._names[each]]:
                     self._file.omit("cells under no heading", cells.pop(column) is not None)
                 if timed or self._sides or several:
@@ -168,9 +184,11 @@ class _Table:
             return None if take(role) is None else row[self._roles[role]]
 
         kind, text, start, end = word("type"), word("text"), take("start"), take("end")
+        if start is None and end is not None:
+            raise DocumentError("it has an end and no start")
         end = start if end is None else end
         sides = [take(side) for side in self._sides]
-        fields: dict[str, Any] = {"text": text, "start": _seconds(start), "end": _seconds(end)}
+        fields: dict[str, Any] = {"text": text, "start": seconds(start), "end": seconds(end)}
         if any(each is not None for each in sides):
             if "w" not in self._sides:
                 labels.sized(take("w"), take("h"), {})
@@ -196,39 +214,3 @@ class _Table:
         if "width" not in labels.properties:
             labels.sized(0, 0, self._file.known(labels.uri, "image"))
         return labels.box(xs, ys)
-
-
-def _typed(name: str, cells: list[str], delimiter: str) -> list[Any]:
-    """A column as numbers or truth values if all of it is, however its locale spells them."""
-    readings = []
-    for point, group in (".", ","), (",", "."):
-        form = re.compile(
-            rf"[-+−]?(?:[1-9]\d{{0,2}}(?:(?:[{group}]|{_SPACES})\d{{3}})+|\d+)?"
-            rf"(?:[{point}]\d+)?(?:[eE][-+]\d+)?"
-        )
-        if all(form.fullmatch(each) for each in cells):
-            table = str.maketrans({point: ".", group: None, "−": "-"})
-            plain = (re.sub(_SPACES, "", each.translate(table)).lstrip("+") for each in cells)
-            values = [scalar(re.sub(r"^(-?)\.", r"\g<1>0.", each)) for each in plain]
-            if not any(isinstance(each, str) for each in values):
-                readings.append(values)
-    if len(readings) == 2 and readings[0] != readings[1] and delimiter != ",":
-        # Where commas part the cells, the point is the decimal sign. Elsewhere either may be.
-        cell = next(c for c, a, b in zip(cells, *readings, strict=True) if a != b)
-        raise DocumentError(
-            f'"{cell}" in the column "{name}" may be a decimal or thousands; save the table with '
-            "commas between the cells and points for decimals"
-        )
-    if readings:
-        return readings[0]
-    truths = [scalar(each) for each in cells]
-    if all(isinstance(each, bool | None) for each in truths):
-        return truths
-    return [each.replace("\r\n", "\n") for each in cells]
-
-
-def _seconds(value: Any) -> float | None:
-    if isinstance(value, str) and (match := _CLOCK.fullmatch(value)):
-        hours, minutes, seconds = (float(each.replace(",", ".")) for each in match.groups("0"))
-        return hours * 3600 + minutes * 60 + seconds
-    return None if value is None else number(value)

@@ -66,12 +66,14 @@ def _within(mappings: Iterable[Mapping], units: Iterable[Unit]) -> tuple[Mapping
 def _added(old: Document, new: Document, file: str) -> Document:
     segments, units = {each.id: each for each in old.segments}, {u.id: u for u in old.units}
     homes: dict[str | None, str | None] = {None: None}
-    vacant = dict(segments)
+    vacant: dict[object, dict[str, Segment]] = defaultdict(dict)
+    for each in old.segments:
+        vacant[each.page, round(each.start or 0)][each.id] = each
     for each in new.segments:
-        namesake = [vacant[each.id]] if each.id in vacant else []
-        same = (s for group in (namesake, vacant.values()) for s in group if same_place(each, s))
+        near = vacant[each.page, round(each.start or 0)]
+        same = (s for s in (near.get(each.id), *near.values()) if s and same_place(each, s))
         if home := next(same, None):
-            homes[each.id] = vacant.pop(home.id).id
+            homes[each.id] = near.pop(home.id).id
         elif old.origin is None or each.start is None:
             name = homes[each.id] = free_id(each.id, segments)
             segments[name] = replace(each, id=name)

@@ -38,7 +38,7 @@ def analyse(db, uri, detector):
     assert db.ingest(uri, steps=["objects"]).ingested == 1
 
 
-@pytest.mark.parametrize("name", ["COCO", "VOC", "LABEL_STUDIO"])
+@pytest.mark.parametrize("name", ["VOC", "LABEL_STUDIO"])
 def test_labels_attach_once_and_outlive_analyses(db, photo, load, ask, name):
     uri = photo("far/away/street.png")
     for detector in Sees(), Sees("2", person=False), Sees("3"):

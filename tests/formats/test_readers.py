@@ -162,13 +162,15 @@ def test_mpeg7(load, ask, year):
         files.TABLE.replace(",", "\t").encode("utf-16"),
         "sep=;\nMy songs;;\n\n" + files.TABLE.replace(",", ";").replace("4.5", "4,5") + ";;;;\n",
         files.TABLE.replace("1999", '"1,999"').replace("songs/", "songs\\").replace("file", "Song"),
+        files.TABLE.replace("é", "e\u0301").replace(",3,", ",#N/A,") + "Total,,3199,7.5,\n",
+        files.TABLE.replace(",", ";").replace("4.5", "4,5").replace("1999", "1.999"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_tables_as_spreadsheets_save_them(db, load, content):
     load(content)
     wanted = {"genre": "Café", "year_made": 1999, "rating": 4.5, "code": "007"}
-    assert db.get("songs/a.ogg").properties == wanted
+    assert [each.properties for each in db.documents()][:-1] == [wanted]
 
 
 def test_tables_of_moments(load, ask):
