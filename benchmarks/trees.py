@@ -44,7 +44,7 @@ TIMED = {
 }
 
 
-def median(work, runs=5):
+def median(work, runs=3):
     seconds = []
     for _ in range(runs):
         began = time.perf_counter()
@@ -85,10 +85,13 @@ def agreement(folder, count):
 def speed(site, scratch):
     paths = sorted(map(str, site.rglob("*.html")))
     parsing, trees = median(lambda: {p: etree.parse(p, etree.HTMLParser()) for p in paths}, 3)
-    began = time.perf_counter()
-    with mddb.connect(scratch / "site.mddb") as db:
-        report = db.ingest(paths, steps=["structure"])
-    ingesting = time.perf_counter() - began
+
+    def ingest():
+        (scratch / "site.mddb").unlink(missing_ok=True)
+        with mddb.connect(scratch / "site.mddb") as db:
+            return db.ingest(paths, steps=["structure"])
+
+    ingesting, report = median(ingest, 3)
     print(f"{report.ingested} pages: ingest {ingesting:.2f} s, lxml {parsing:.2f} s, ", end="")
     print(f"{ingesting / parsing:.1f} times as long")
     ratios = []

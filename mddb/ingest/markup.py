@@ -16,7 +16,7 @@ from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from mddb.errors import MediaError
-from mddb.ingest.markup_tags import BLOCKS, IN_HEAD, INLINE, SPACED, UNSEEN, VOID, is_hidden
+from mddb.ingest.markup_tags import BLOCKS, ENDS, IN_HEAD, INLINE, SPACED, UNSEEN, VOID, is_hidden
 from mddb.model.document import Element, Tree
 
 MOST_ELEMENTS = 2_000_000
@@ -29,7 +29,7 @@ _TURN = threading.Lock()
 
 _TEXT = "TextBlock"
 _FRAME = frozenset(("html", "head", "body"))
-_UNUSUAL = _FRAME | SPACED | UNSEEN | VOID | {"title"}
+_UNUSUAL = _FRAME | SPACED | UNSEEN | VOID | {"title", *ENDS}
 
 _Open = tuple[int, str | None, str]
 """What an end tag goes back to: an element and a type of block; and what it adds to the text."""
@@ -173,7 +173,7 @@ class _Builder:
 
 
 class _HtmlBuilder(_Builder):
-    """Mends what libxml2 builds otherwise than a browser: it knows no void element of HTML5, and
+    """Mends what libxml2 builds otherwise than a browser: it knows no element of HTML5, and
     leaves content in the head or after the body.
     """
 
@@ -191,6 +191,9 @@ class _HtmlBuilder(_Builder):
             if tag == "html" or (tag in _FRAME and self.body > 0):
                 self.open.append((self.top, self.kind, ""))
                 return
+            if self.tags[self.top] in ENDS.get(tag, ()):
+                self.part(self.open[-1][2])
+                self.top, self.kind = self.parents[self.top], self.open[-1][1]
             if self.body < 0 and tag != "body" and self.is_content(tag):
                 self.mend("body", {})
                 self.open.pop()

@@ -22,6 +22,14 @@ UNSEEN = tags("script style template iframe noembed noframes datalist rp audio v
 """Elements whose text is not shown."""
 VOID = tags("source track wbr embed keygen bgsound")
 """Elements that cannot have content, though libxml2 gives them all that follows."""
+ENDS = dict.fromkeys(tags("rb rp rt"), tags("rb rp rt")) | dict.fromkeys(
+    tags(
+        "article aside details dialog figcaption figure footer header hgroup main nav search "
+        "section summary"
+    ),
+    tags("p"),
+)
+"""The unclosed elements that a tag of HTML5 ends, though libxml2 leaves them open."""
 IN_HEAD = tags("head title base link meta style script noscript template frameset noframes")
 BLOCKS = {
     tag: kind

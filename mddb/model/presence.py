@@ -9,6 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from mddb.model.document import Box, Document, Object, Segment
+from mddb.model.embedded import MARKUP
 
 Interval = tuple[float, float]
 
@@ -58,7 +59,7 @@ def whole(document: Document) -> Segment:
     duration = document.properties.get("duration")
     if type(duration) in (int, float) and duration is not None and duration > 0:
         return Segment("", start=0.0, end=float(duration))
-    if not document.segments:
+    if not document.segments or document.kind == MARKUP:  # A page's recordings share no clock.
         return _TIMELESS
     return covering(document.segments)
 

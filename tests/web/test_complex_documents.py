@@ -152,13 +152,15 @@ def test_a_film_keeps_its_shots_and_subtitles(tmp_path, library):
 
 
 def test_speech_stays_in_its_own_recording(tmp_path, library):
-    write(tmp_path, {"page.html": '<audio src="one.wav"></audio><audio src="two.wav"></audio>'})
+    write(tmp_path, {"page.html": 'Hear<audio src="one.wav"></audio><audio src="two.wav"></audio>'})
     for name in "one.wav", "two.wav":
         write_sound(tmp_path / name, tone(2))
     library.ingest(tmp_path, also=[NameIsSpoken()])
     graph = graph_of(library.page(), {"speech"})
     heard = [(graph.segments[x.segment].id, x.object.text) for x in graph.joined if x.object.text]
     assert heard == [("one.wav#audio", "one"), ("two.wav#audio", "two")]
+    (row,) = library.db.execute('SELECT [Text ~ "hear"]').fetchall()
+    assert (row.start, row.end) == (None, None)
 
 
 def test_an_annotation_stays_with_its_picture(tmp_path, library):

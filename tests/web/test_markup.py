@@ -21,6 +21,8 @@ def shape(tree, at=0):
         ("<title>t</title><main>a</main><p>b", "html(head(title:t) body(main:a p:b))"),
         ("<body>a</body><p>b</p></html><p>c</p>d", "html(body:a d(p:b p:c))"),
         ("<html></html><html><body>a", "html(body:a)"),
+        ("<p>a<figure>b</figure>c<p>d", "html(body:c(p:a figure:b p:d))"),
+        ("<ruby>a<rp>(<rt>b<rp>)</ruby>c", "html(body:c(ruby:a(rp:( rt:b rp:))))"),
         ("<frameset><frame></frameset>", "html(frameset(frame))"),
     ],
 )
