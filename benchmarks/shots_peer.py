@@ -6,6 +6,7 @@ shots_peer.py pixeltable VIDEO       the seconds taken, without starting and sto
 
 import json
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -22,6 +23,7 @@ def pixeltable(video: str) -> object:
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"PIXELTABLE_HOME": home}
         import pixeltable as pxt
+        import psutil
         from pixeltable.env import Env
         from pixeltable.functions.video import frame_iterator
 
@@ -34,9 +36,10 @@ def pixeltable(video: str) -> object:
             videos.insert([{"video": video}])
             return time.perf_counter() - began
         finally:
-            server = Env.get()._db_server
-            server.cleanup_mode = "stop"
-            server.cleanup()
+            # It would leave its Postgres running, which listens on a socket in `home`.
+            server = psutil.Process(Env.get()._db_server.get_pid())
+            server.send_signal(signal.SIGINT)
+            psutil.wait_procs([server], 10)
 
 
 if __name__ == "__main__":

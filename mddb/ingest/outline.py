@@ -29,10 +29,7 @@ def outlined(
 ) -> Document:
     """The document as a file of some `kind`, made of `segments` that have these thumbnails."""
     file = Unit(FILE.unit, "physical", objects=(Object(FILE.objects[0], kind.title()),))
-    parts = [
-        Unit(each.id, "structural", each.id, (Object(each.kind, _PARTS[each.kind]),))
-        for each in segments
-    ]
+    parts = [Unit(each.id, "structural", each.id, (_part(each),)) for each in segments]
     mappings = [Mapping(FILE, Members(each.id, (each.kind,))) for each in segments]
     assets = [
         Asset("thumbnail", each.id, data) for each, data in zip(segments, thumbnails, strict=False)
@@ -46,6 +43,12 @@ def outlined(
         mappings=(*document.mappings, *mappings),
         assets=(*document.assets, *assets),
     )
+
+
+def _part(segment: Segment) -> Object:
+    """Queries reach a shot's activity and keyframe through its object."""
+    properties = segment.properties if segment.kind == "shot" else None
+    return Object(segment.kind, _PARTS[segment.kind], properties=properties)
 
 
 def jpeg(picture: Pixels) -> bytes:

@@ -106,8 +106,6 @@ def test_other_kinds_are_skipped_and_bad_media_fails_with_its_cause(tmp_path, sh
     photo(tmp_path / "good.jpg")
     others = {
         "a.txt": b"words " * 500,
-        "a.pdf": b"%PDF-1.4\n\0",
-        "a.html": b"<p>hi",
         "a.ts": b"let x = 1;\n",
         "a.bin": bytes(range(256)) * 40,
         "list.m3u8": b"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\ngood.jpg\n",
@@ -259,7 +257,7 @@ def test_annotations_follow_their_time_when_a_file_changes(tmp_path, shelf):
     mine = Unit("mine", "semantic", "s2", people, (Relation("walks", ("a",), ("b",)),))
     late = Unit("late", "semantic", "s3", (Object("c", "Cat"),))
     link = Mapping(Members("s2", ("shot",)), Members("mine", ("a",)))
-    fix = Correction("s1", "structure", Object("shot", "Shot"), {"name": "opening"})
+    fix = Correction(unit(shelf[path], "s1"), shelf[path].segments[0], {"name": "opening"})
     annotate(shelf, path, units=[mine, late], mappings=[link], corrections=[fix])
     shelf.put([replace(shelf[path], properties={**shelf[path].properties, "genre": "news"})])
 

@@ -150,7 +150,14 @@ def test_an_animation_is_a_short_video(tmp_path, outline, suffix):
 def test_tags_need_not_be_utf8(tmp_path, outline):
     path = write_video(tmp_path / "a.avi", [corners()] * 3, codec="mpeg4", tags={"title": "cafX"})
     path.write_bytes(path.read_bytes().replace(b"cafX", b"caf\xe9"))
-    assert outline(path).kind == "video"
+    assert outline(path).properties["title"] == "café"
+
+
+def test_a_phones_tags_become_properties(tmp_path, outline):
+    tags = {"creation_time": "2017-01-05T18:32:43Z", "location": "+54.1843-002.7189/"}
+    found = outline(write_video(tmp_path / "a.mp4", [corners()] * 3, tags=tags)).properties
+    assert found["taken"] == "2017-01-05T18:32:43"
+    assert (found["latitude"], found["longitude"]) == pytest.approx((54.1843, -2.7189), abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,9 @@ from mddb.ingest.structure import StructureStep
 from mddb.model.document import Document
 from mddb.model.validation import normalised, validate
 from mddb.perception import segmenter
+from mddb.perception.passages import transcribed
 from mddb.perception.recognition import Transcript, Word
+from mddb.perception.voice import Stretch
 from mddb.perception.whisper import Whisper
 
 RATE = 16_000
@@ -172,3 +174,15 @@ def test_making_the_step_imports_nothing_heavy():
         "assert not {'numpy', 'onnxruntime', 'faster_whisper'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"), [("Oh my love", False), ("We must leave before the tide comes in", True)]
+)
+def test_an_unclear_voice_that_is_slow_is_taken_for_song(text, kept):
+    class Sure:
+        def recognise(self, samples, expected):
+            return Transcript([Word(n / 3, n / 3 + 0.3, w) for n, w in enumerate(text.split())])
+
+    under_music = Stretch(0.0, chords(3), clarity=0.1)
+    assert bool(list(transcribed([under_music], Sure()))) == kept

@@ -18,6 +18,7 @@ from mddb.perception.container import open_container, picture_stream, sound_stre
 from mddb.perception.shots.finder import find_shots
 from mddb.perception.shots.scenes import scene_numbers
 from mddb.perception.sound import check_sound, read_sound, sound_span
+from mddb.perception.tags import read_tags
 from mddb.perception.video import Video
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Film:
             "duration": duration,
             "fps": round(len(video.timeline.times) / duration, 3),
             "has_sound": has_sound,
+            **read_tags(self._path),
         }
         shots, thumbnails = _shots(video, source)
         document = outlined(document, "video", properties, shots, thumbnails)
@@ -94,7 +96,11 @@ class Audio:
 
     def outline(self, source: FileSource, document: Document) -> Document:
         origin, duration = sound_span(self._path)
-        properties = {"duration": duration, "has_sound": check_sound(self._path)}
+        properties = {
+            "duration": duration,
+            "has_sound": check_sound(self._path),
+            **read_tags(self._path),
+        }
         segment = Segment("audio", "audio", 0.0, duration)
         return with_subtitles(source, outlined(document, "audio", properties, [segment]), origin)
 

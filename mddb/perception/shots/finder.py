@@ -105,7 +105,7 @@ class Take:
             self._moved += float((np.abs(np.diff(lumas, axis=0)) > _MOVED).mean((1, 2)).sum())
             self._steps += len(choices) - 1
         # Change is measured against contrast, or the dimmest frame would seem the most stable.
-        contrast = lumas.std((1, 2)) + 2
+        contrast = np.array([each.middle for each in choices]).std((1, 2)) + 2
         speeds = [
             other.change_from(one) / max(0.01, other.time - one.time)
             for one, other in pairwise(pool)
