@@ -118,7 +118,7 @@ def _check(options: Options) -> None:
         bounds = list(map(_number, options[name]))
         if len(bounds) != 2 or not bounds[0] < bounds[1]:
             raise MddbError(f"{name} takes two rising numbers, where medium begins and ends")
-    for name in "support", "confidence", "possibility":
+    for name in "membership", "support", "confidence", "possibility":
         check_range(options, name, 0, 1)
     check_range(options, "length", 1, 6)
     check_range(options, "neck", 1, math.inf)

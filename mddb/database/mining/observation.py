@@ -10,11 +10,15 @@ from typing import Any
 
 from mddb.database.mining.spelling import FACETS, Node, escaped, literal
 from mddb.database.mining.work import Work
+from mddb.errors import LimitError
 from mddb.mining.clusters import cuts
 from mddb.mining.spatial.patterns import TOGETHER, Fact
 from mddb.model.vocabulary import key
 from mddb.querylang.binding_expressions import BOX_FIELDS, NODE_FIELDS
 from mddb.querylang.parser import name_text
+
+MOST_FACTS = 5_000_000
+"""About a gigabyte."""
 
 PAGE = "page"
 """The attribute that says where in its document the reference object lies."""
@@ -31,6 +35,8 @@ _PAGES = (
 _UNPLACED = ("Media", "Shot", "Photo", "Page", "Recording", "Paged", "Markup")
 """They stand for a whole file or segment, which every object is seen with."""
 
+_VALUES = 30
+"""How many values of a text attribute are tried, the commonest first."""
 _KEY = [(0, "key")]
 
 
@@ -83,16 +89,23 @@ class Observer:
     def facts(self, relations: Iterable[str], depth: int) -> dict[int, list[Fact]]:
         source = self._reference if depth == 1 else "[* ?a]"
         facts: dict[int, list[Fact]] = defaultdict(list)
+        room = MOST_FACTS
         for link in [*self._links(relations), TOGETHER]:
             text = f"{source}{link}[* ?b]" if link else f"{self._reference}, [* ?b]"
-            query = self._work.bound(f"{text} RETURN start, end")
+            query = self._work.bound(f"{text} RETURN start, end LIMIT {room + 1}")
             ends = [*_KEY, (1, "key")]
             has_times = all(edge.spatial for edge in query.pattern.edges)
             lasting = set()
             if link and has_times and self._are_timed:
                 stored = f"{source}{link.replace('(', '(STORED ', 1)}[* ?b] RETURN 1"
                 lasting = {row[:2] for row in self._rows(stored, ends)}
-            for one, other, start, end in self._work.rows(query, self._among, ends):
+            rows = self._work.rows(query, self._among, ends)
+            if (room := room - len(rows)) < 0:
+                raise LimitError(
+                    f"the objects stand in over {MOST_FACTS:,} relations; "
+                    "choose documents with FROM, or name fewer relations"
+                )
+            for one, other, start, end in rows:
                 if not has_times or (one, other) in lasting:
                     start = end = None
                 start = -math.inf if start is None else start
@@ -150,11 +163,14 @@ class Observer:
 
 def _tests_of(field: str, values: dict[int, Any], bins: int) -> Iterator[tuple[int, str]]:
     """The test that each object's value passes: a range for numbers, unless few differ."""
-    distinct = set(values.values())
+    distinct = Counter(values.values())
     if len(distinct) <= bins or any(isinstance(each, str) for each in distinct):
-        spelt = {each: f"{field} = {escaped(literal(each))}" for each in distinct}
-        return ((number, spelt[value]) for number, value in values.items())
+        common = sorted(distinct, key=lambda each: (-distinct[each], each))[:_VALUES]
+        spelt = {each: f"{field} = {escaped(literal(each))}" for each in common}
+        return ((number, spelt[value]) for number, value in values.items() if value in spelt)
     bounds = cuts(list(values.values()), bins)
+    if all(isinstance(each, int) for each in distinct):
+        bounds = sorted({math.ceil(each) for each in bounds})
     lows = ["", *(f"{field} >= {each!r}" for each in bounds)]
     highs = [*(f"{field} < {each!r}" for each in bounds), ""]
     ranges = [" AND ".join(filter(None, each)) for each in zip(lows, highs, strict=True)]

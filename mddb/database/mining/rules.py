@@ -114,6 +114,7 @@ def _levels(
     lattice = catalog.lattices.types
     own = {lattice.spelling(each[0]) for each in catalog.signatures}
     everything = len(set().union(*(types[name] for name in own)))
+    own -= {"Block"}  # A block with no label is no reason for a level above all labels.
     relevant = {under for each in statement.relevant for under in lattice.subtypes(each.text)}
     about = statement.subject.type.text if statement.subject.type else "*"
     narrower = lattice.subtypes("Entity" if about == "*" else about)[1:]

@@ -23,12 +23,14 @@ class FuzzyRules(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         words: Sequence[str] = ("low", "mid", "high"),
+        membership: float = 0.4,
         support: float = 0.02,
         confidence: float = 0.7,
         length: int = 3,
         neck: float = 100.0,
     ) -> None:
         self.words = words
+        self.membership = membership
         self.support = support
         self.confidence = confidence
         self.length = length
@@ -52,6 +54,7 @@ class FuzzyRules(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             rows,
             truth,
             sets=len(self.words),
+            membership=self.membership,
             support=self.support,
             confidence=self.confidence,
             length=self.length,

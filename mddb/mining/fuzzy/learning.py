@@ -40,6 +40,7 @@ def learn(
     truth: NDArray[np.bool_],
     *,
     sets: int,
+    membership: float,
     support: float,
     confidence: float,
     length: int,
@@ -47,6 +48,7 @@ def learn(
 ) -> tuple[Memory, list[Step]]:
     """Learn from rows of variables, and for each row whether it has each concept.
 
+    An example's transaction has its concepts, and the sets in which it is over `membership`.
     The least support falls from 1 by 0.01 until it reaches `support` or the neck: the step at
     which over `neck` rules are generated for each that covers a new example. There is no neck for
     a concept that has no rule yet, as a rare one gets its first rules late.
@@ -54,7 +56,7 @@ def learn(
     peaks = [centres(column[~np.isnan(column)], sets).tolist() for column in rows.T]
     memory = Memory(peaks, (), truth.shape[1])
     items = [
-        ((variable, at), as_bits(degree > 0))
+        ((variable, at), as_bits(degree > membership))
         for variable, degrees in enumerate(memory.fuzzified(rows))
         for at, degree in enumerate(degrees if len(degrees) > 1 else ())
     ]
@@ -91,7 +93,6 @@ def _strong(
     confidence: float,
     length: int,
 ) -> Iterator[_Strong]:
-    """A transaction has the sets that its example is in at all, and its concepts."""
     holders, tried = dict(items), itertools.count()
     for concept, column in enumerate(truth.T):
         for condition, covered, count in extensions((), as_bits(column), items, least, length):

@@ -48,6 +48,11 @@ class Grammar(Struct, frozen=True):
     enriched: bool = False
     """Whether a word may follow edges that only negative words took."""
 
+    def __post_init__(self) -> None:
+        targets = (to for state in self.states for to, _ in state.edges.values())
+        if not self.states or not all(0 <= to < len(self.states) for to in targets):
+            raise ValueError("an edge leads to no state")
+
     def usable(self) -> list[dict[str, int]]:
         """For each state, the edges that lie on a way to acceptance."""
         kinds = POSITIVE | NEGATIVE * self.enriched

@@ -17,6 +17,7 @@ BUDGET = 50_000
 _CLAUSES_A_CONFLICT = 10
 _SLICE = 1_000
 _CANDIDATES = 400
+_SUFFIXES = 200
 _WORDS_A_ROUND = 8
 
 
@@ -45,11 +46,11 @@ def fewest_states(tree: PrefixTree, known: int, budget: int, check: Check) -> Se
 
 
 def _clash(tree: PrefixTree, one: int, other: int) -> bool:
-    """Whether two nodes have different symbols, or some suffix tells them apart."""
+    """Whether two nodes have different symbols, or one of their first suffixes tells them apart."""
     if tree.symbols[one] != tree.symbols[other]:
         return True
     pairs = [(one, other)]
-    for a, z in pairs:
+    for a, z in itertools.islice(pairs, _SUFFIXES):
         if tree.ends[a] | tree.ends[z] == BOTH:
             return True
         theirs = tree.children[z]

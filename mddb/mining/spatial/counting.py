@@ -21,7 +21,7 @@ from mddb.mining.itemsets import as_bits
 from mddb.mining.limits import Check
 from mddb.mining.spatial.patterns import TOGETHER, Arm, Atom, Fact, Pattern, Scenes, is_chain
 
-MOST_SLOTS = 10_000_000
+MOST_SLOTS = 5_000_000
 _CACHE_BITS = 2**31
 
 _Slot = tuple[tuple[int, list[str]], ...]
@@ -103,7 +103,7 @@ class Counter:
         self._things = _Groups([len(each) for each in things.values()])
         in_order = itertools.chain.from_iterable([*each, None] for each in things.values())
         places = {each: place for place, each in enumerate(in_order) if each is not None}
-        self.total = len(things)
+        self.scenes, self.total = scenes, len(things)
         self.everyone = self._things.bits(list(places.values()))
         self.own = {
             atom: self._things.bits([places[each] for each in holding if each in places])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Literal, NamedTuple
 
 TOGETHER = ""
@@ -55,9 +55,9 @@ class Scenes(NamedTuple):
     """For each reference object, the thing that it shows. A thing in two shots counts once."""
     facts: Mapping[int, Sequence[Fact]]
     """By their source."""
-    types: Mapping[str, Collection[int]]
-    tests: Mapping[str, Collection[int]]
-    own_tests: Mapping[str, Collection[int]]
+    types: Mapping[str, Set[int]]
+    tests: Mapping[str, Set[int]]
+    own_tests: Mapping[str, Set[int]]
     """Those that are asked only of the reference object, such as its page."""
 
 

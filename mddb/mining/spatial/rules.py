@@ -26,7 +26,7 @@ from mddb.mining.spatial.search import Space
 
 LENGTH = 3
 IMPROVEMENT = 0.05
-MOST_PATTERNS = 500_000
+MOST_PATTERNS = 200_000
 
 _NOTHING: Arm = frozenset()
 _LOOSE = Atom(1, "link", TOGETHER)
@@ -42,7 +42,7 @@ def mine_rules(
     improvement: float = IMPROVEMENT,
     check: Check = never,
 ) -> list[Rule]:
-    """The strong rules, best supported first, each at the coarsest level where it is strong.
+    """The strong rules, shortest body and best support first, each at its coarsest level.
 
     A rule concludes one thing: a test of the reference object, or something of one neighbour.
     Its conclusion says all that can be said at the same support. Its body has nothing that does
@@ -72,7 +72,9 @@ def mine_rules(
 
 def _rank(rule: Rule) -> tuple[object, ...]:
     spelt = [(sorted(each.own), list(map(sorted, each.arms))) for each in (rule.body, rule.pattern)]
-    return -rule.support, -rule.confidence, rule.level, spelt
+    given = len(rule.body.own) + sum(map(len, rule.body.arms))
+    is_vague = any(map(is_loose, rule.pattern.arms))
+    return given, -rule.support, -rule.confidence, is_vague, -rule.level, spelt
 
 
 class _Claim(NamedTuple):
@@ -141,13 +143,19 @@ class _Finder:
     def closed(self, claim: _Claim, count: int) -> Arm | None:
         """The head with all that costs no support. A loose one that could be tied is dropped."""
         head = claim.head
-        for atom in () if claim.is_own else self.space.additions(head):
-            if atom.kind == "link" and is_loose(head):
-                tied = claim._replace(head=head - {_LOOSE} | {atom}).whole()
-                if not claim.context.arms and self.counter.count(tied) == count:
-                    return None
-            elif self.counter.count(claim._replace(head=head | {atom}).whole()) == count:
-                head |= {atom}
+
+        def keeps(arm: Arm) -> bool:
+            return self.counter.count(claim._replace(head=arm).whole()) == count
+
+        if claim.is_own:
+            return head
+        for link in self.space.links(head):
+            if not is_loose(head):
+                head |= {link} if keeps(head | {link}) else _NOTHING
+            elif not claim.context.arms and keeps(head - {_LOOSE} | {link}):
+                return None
+        for test in self.space.tests(head):
+            head |= {test} if keeps(head | {test}) else _NOTHING
         return head
 
 

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from mddb.mining.spatial.counting import Counter
 from mddb.mining.spatial.patterns import TOGETHER, Arm, Atom, Level, Pattern, is_chain, is_loose
+
+TELLING = 0.25
+"""A neighbour is tested only for what is so much commoner in its relation than in its type."""
 
 
 class Space:
@@ -13,7 +17,7 @@ class Space:
 
     def __init__(self, counter: Counter, level: Level, least: int, length: int) -> None:
         self._counter, self._level, self._least, self._length = counter, level, least, length
-        self._additions: dict[tuple[bool, Atom], list[Atom]] = {}
+        self._links, self._tests = cache(self._links_afresh), cache(self._tests_afresh)
 
     def patterns(self) -> Iterator[Pattern]:
         counter = self._counter
@@ -34,24 +38,40 @@ class Space:
         for at, (part, cost, holders) in enumerate(parts):
             yield from self._joined(part, holders, parts, at, self._length - cost)
 
-    def additions(self, arm: Arm) -> list[Atom]:
-        """The links, then the tests, that could tell more about an arm's objects."""
+    def links(self, arm: Arm) -> list[Atom]:
+        """Those that could tie an arm's objects further."""
         chain = is_chain(arm)
-        found = [each for atom in arm if atom.kind == "type" for each in self._about(atom, chain)]
-        return sorted(set(found) - arm, key=lambda atom: (atom.kind, atom))
+        typed = (atom for atom in sorted(arm) if atom.kind == "type")
+        return [link for each in typed for link in self._links(each, chain) if link not in arm]
 
-    def _about(self, typed: Atom, chain: bool) -> list[Atom]:
-        """A test that every neighbour of a type passes tells nothing."""
-        if (chain, typed) not in self._additions:
-            atoms = self._counter.slots[chain].atoms
-            self._additions[chain, typed] = [
-                atom
-                for atom, bits in sorted(atoms.items())
-                if atom.hop == typed.hop and atom.kind != "type" and atom.name != TOGETHER
-                if (both := bits & atoms[typed]).bit_count() >= self._least
-                if atom.kind == "link" or both != atoms[typed]
-            ]
-        return self._additions[chain, typed]
+    def tests(self, arm: Arm) -> list[Atom]:
+        """Those that could tell more about an arm's objects."""
+        types = {atom.hop: atom for atom in arm if atom.kind == "type"}
+        links = (atom for atom in arm if atom.kind == "link")
+        found = {e for link in links for e in self._tests(link, types[link.hop], is_chain(arm))}
+        return sorted(found - arm)
+
+    def _links_afresh(self, typed: Atom, chain: bool) -> list[Atom]:
+        atoms = self._counter.slots[chain].atoms
+        return [
+            atom
+            for atom, bits in sorted(atoms.items())
+            if atom.hop == typed.hop and atom.kind == "link" and atom.name != TOGETHER
+            if (bits & atoms[typed]).bit_count() >= self._least
+        ]
+
+    def _tests_afresh(self, link: Atom, typed: Atom, chain: bool) -> list[Atom]:
+        """Among many neighbours, one passes nearly any test by chance."""
+        slots, scenes = self._counter.slots[chain], self._counter.scenes
+        linked, objects = slots.of((link, typed)), scenes.types[typed.name]
+        return [
+            atom
+            for atom, bits in slots.atoms.items()
+            if atom.hop == typed.hop and atom.kind == "test"
+            if (passing := (bits & linked).bit_count()) >= self._least
+            if passing / linked.bit_count() - TELLING
+            >= len(objects & scenes.tests[atom.name]) / len(objects)
+        ]
 
     def _is_frequent(self, arm: Arm) -> bool:
         return (
@@ -60,34 +80,27 @@ class Space:
         )
 
     def _arms(self) -> Iterator[Arm]:
+        chains = self._level.types if len(self._counter.slots) > 1 else ()
         for name in self._level.types:
             typed = Atom(1, "type", name)
-            for arm in self._started(frozenset(), typed):
-                yield from self._completed(arm)
-                if len(self._counter.slots) > 1 and self._length > 1:
-                    for other in self._level.types:
-                        for chain in self._started(arm, Atom(2, "type", other)):
-                            yield from self._completed(chain)
+            for arm in self._grown(frozenset({typed}), self._links(typed, False)):
+                yield from self._tested(arm)
+                for other in (Atom(2, "type", each) for each in chains):
+                    for chain in self._grown(arm | {other}, self._links(other, True)):
+                        yield from self._tested(chain)
             if self._is_frequent(loose := frozenset({typed, Atom(1, "link", TOGETHER)})):
-                tests = [atom for atom in self.additions(loose) if atom.kind == "test"]
-                yield from self._grown(loose, tests)
+                yield from self._tested(loose)
 
-    def _started(self, arm: Arm, typed: Atom) -> Iterator[Arm]:
-        """An arm with one more object, reached by one link."""
-        for atom in self._about(typed, chain=bool(arm)):
-            if atom.kind == "link" and self._is_frequent(longer := arm | {typed, atom}):
-                yield longer
-
-    def _completed(self, arm: Arm) -> Iterator[Arm]:
-        """So that no arm comes twice, its first links are the least of their hops."""
-        first = {atom.hop: atom for atom in arm if atom.kind == "link"}
-        return self._grown(arm, [atom for atom in self.additions(arm) if atom > first[atom.hop]])
+    def _tested(self, arm: Arm) -> Iterator[Arm]:
+        yield arm
+        yield from self._grown(arm, self.tests(arm))
 
     def _grown(self, arm: Arm, atoms: Sequence[Atom]) -> Iterator[Arm]:
-        yield arm
+        """The frequent arms that have one or more of some atoms added."""
         if _length(arm) < self._length:
             atoms = [atom for atom in atoms if self._is_frequent(arm | {atom})]
             for at, atom in enumerate(atoms, 1):
+                yield arm | {atom}
                 yield from self._grown(arm | {atom}, atoms[at:])
 
     def _joined(
