@@ -27,6 +27,7 @@ __all__ = ["Library", "Note", "Problem", "Progress", "Report", "ingest"]
 
 _BATCH = 1000
 _BATCH_SECONDS = 2.0
+_AHEAD = 200
 _TICK_SECONDS = 0.2
 
 
@@ -159,8 +160,7 @@ class _Run:
         with ThreadPoolExecutor(jobs, "mddb-ingest") as pool:
             try:
                 while waiting or running:
-                    # Twice as many as run, so that they go on while this thread stores.
-                    while waiting and len(running) < 2 * jobs:
+                    while waiting and len(running) < jobs + self._ahead(waiting[-1][0], jobs):
                         file, task = waiting.pop()
                         if job := self._job(file, task):
                             running[pool.submit(self._work, job, task, meter)] = job
@@ -184,6 +184,13 @@ class _Run:
                 self._store()
         if progress and files:
             progress(meter.progress())
+
+    def _ahead(self, file: Found, jobs: int) -> int:
+        """How many files may wait, so that the workers go on while this thread stores.
+
+        A known file waits with its stored document, which takes memory.
+        """
+        return jobs if file.path in self._origins else _AHEAD
 
     def _restamped(self, file: Found | Problem) -> Found | Problem:
         """A web page has changed if a file that it embeds has."""
