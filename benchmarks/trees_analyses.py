@@ -1,6 +1,6 @@
-"""How well `like_image` and `#music` do on files that they were not tuned on.
+"""How well `like_image` and `#music` do on real files.
 
-    python benchmarks/trees_analyses.py --pictures FOLDER... --music FOLDER --speech FILE...
+    python benchmarks/trees_analyses.py DATA
 
 Each picture is looked for among restyled copies of itself, and among all the other pictures.
 """
@@ -26,9 +26,12 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from stamps import RESTYLINGS
 
 
-def files(paths, suffixes):
-    found = (each for path in paths for each in (path, *sorted(path.rglob("*"))))
-    return [each for each in found if each.suffix.lower() in suffixes]
+def files(folder, suffixes):
+    return [each for each in sorted(folder.rglob("*")) if each.suffix.lower() in suffixes]
+
+
+def spread(paths, count=40):
+    return paths[:: max(1, len(paths) // count)][:count]
 
 
 def stored(picture):
@@ -66,9 +69,8 @@ def music(name, paths):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for option in "--pictures", "--music", "--speech":
-        parser.add_argument(option, nargs="+", type=Path, default=[])
-    given = parser.parse_args()
-    likeness(files(given.pictures, IMAGE_SUFFIXES))
-    music("music", files(given.music, RECORDING_SUFFIXES))
-    music("speech", files(given.speech, RECORDING_SUFFIXES))
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    likeness(files(data / "web", IMAGE_SUFFIXES))
+    music("music", spread(files(data / "music-gtzan-30s", RECORDING_SUFFIXES)))
+    music("speech", spread(files(data / "speech-librispeech", RECORDING_SUFFIXES)))
