@@ -281,11 +281,10 @@ class Database:
         uris: Iterable[PathLike] | None = None,
     ) -> int:
         """Write all documents or some to a file, a folder or a binary stream, and say how many."""
-        target = Path(output) if isinstance(output, str | os.PathLike) else output
         uris = [uris] if isinstance(uris, str | os.PathLike) else uris
         chosen = None if uris is None else list(dict.fromkeys(map(os.fspath, uris)))
         with self._turn():
-            return exchange.export(self._library, self._formats.exporter(to), target, chosen)
+            return exchange.export(self._library, self._formats.exporter(to), output, chosen)
 
     # Plug-ins
 

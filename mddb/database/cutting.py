@@ -74,10 +74,6 @@ class Cutter:
             self._report.notes.append(f"rows that {otherwise} were left out ({passed})")
 
     def _new_file(self, number: str, moment: Moment, time: float | None, ending: str) -> Path:
-        try:
-            self._output.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise MddbError(f"cannot make the folder {self._output}: {error.strerror}") from error
         place = f"-p{moment.page}" if moment.page else "" if time is None else f"-{time:.2f}s"
         return free_path(self._output, f"{number}-{Path(moment.uri).stem[:30]}{place}{ending}")
 

@@ -157,7 +157,10 @@ class _Import:
 
 
 def export(
-    library: Library, exporter: Exporter, output: Path | BinaryIO, uris: Sequence[str] | None
+    library: Library,
+    exporter: Exporter,
+    output: str | os.PathLike[str] | BinaryIO,
+    uris: Sequence[str] | None,
 ) -> int:
     """Write some documents or all, and say how many. A folder gets a file for each."""
     store = library.store
@@ -168,16 +171,16 @@ def export(
             raise MddbError(f'there is no document "{min(missing)}"')
     vocabulary = library.vocabulary()
     documents = store.documents(store.uris() if uris is None else uris)
-    if not (isinstance(output, Path) and os.path.isdir(output)):  # noqa: PTH112
+    name = os.path.expanduser(output) if isinstance(output, str | os.PathLike) else ""  # noqa: PTH111
+    if not (name.endswith(("/", os.sep)) or os.path.isdir(name)):  # noqa: PTH112
         with saving(output, store.path) as stream:
             return exporter.write(stream, vocabulary, documents)
     count = 0
     for document in documents:
         if exporter.write(content := BytesIO(), vocabulary, [document]):
             ending = getattr(exporter, "suffix", f".{exporter.name}")
-            with saving(
-                free_path(output, Path(document.uri).stem[:50] + ending), store.path
-            ) as stream:
+            path = free_path(Path(name), Path(document.uri).stem[:50] + ending)
+            with saving(path, store.path) as stream:
                 stream.write(content.getvalue())
             count += 1
     return count

@@ -41,7 +41,11 @@ def saving(output: str | os.PathLike[str] | BinaryIO, database: Path | None) -> 
 
 
 def free_path(folder: Path, name: str) -> Path:
-    """A path in a folder that no file has, with a name made safe from any text."""
+    """A path that no file has, named safely from any text. The folder is made if need be."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MddbError(f"cannot make the folder {folder}: {error.strerror}") from error
     name = re.sub(r'^\.|[\x00-\x1f<>:"/\\|?*]', "_", name)
     stem, dot, suffix = name.rpartition(".")
     names = (f"{stem}-{n}{dot}{suffix}" if n > 1 else name for n in itertools.count(1))

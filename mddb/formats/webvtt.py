@@ -23,8 +23,8 @@ def write(output: BinaryIO, vocabulary: Vocabulary, documents: Iterable[Document
     cues = next(spoken, [])
     if next(spoken, None):
         raise MddbError(
-            "a WebVTT file holds one recording, and several have speech; write to a folder, "
-            "which gets a file for each, or choose one document"
+            "a WebVTT file holds one recording, and several have speech; write to a folder such "
+            "as subtitles/, which gets a file for each, or choose one document"
         )
     output.write("\n".join(["WEBVTT\n", *cues]).encode())
     return int(bool(cues))

@@ -18,7 +18,7 @@ from mddb.ingest.counterparts import (
     shared,
     span_of,
 )
-from mddb.ingest.imported import settled
+from mddb.ingest.imported import MEASURED, settled
 from mddb.ingest.twins import unjoined
 from mddb.model.conclusions import retracted
 from mddb.model.document import Box, Document, Mapping, Members, Object, Origin, Segment, Unit
@@ -112,7 +112,7 @@ class _Carrier:
             for each in old.assets
             if each.step not in self._makers
         ]
-        written = old.origin.properties if old.origin else ()
+        written = old.origin.properties if old.origin else new.properties.keys() & MEASURED
         properties = {name: each for name, each in old.properties.items() if name not in written}
         origin = new.origin or Origin("")
         # An import may bring the file's own size or duration, which must follow it if it changes.

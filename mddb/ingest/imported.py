@@ -14,7 +14,7 @@ from mddb.model.builtin import SPEECH
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
 from mddb.model.lattice import reach
 
-MEASURED = ("width", "height", "duration", "fps", "pages", "format")
+MEASURED = ("width", "height", "duration", "fps", "pages")
 """Properties that the file itself knows better than anything that describes it."""
 
 

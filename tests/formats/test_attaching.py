@@ -50,10 +50,11 @@ def test_labels_attach_once_and_outlive_analyses(db, photo, load, ask, name):
 
 
 def test_labels_that_come_first_wait_for_the_file_beside_them(db, photo, load, ask):
-    uri = photo("images/street.png", ingest=False)
+    uri = photo("images/street.png", (100, 50), ingest=False)
     assert "stand alone" in load(files.COCO).notes[0]
     analyse(db, uri, Sees())
     assert ask(PEOPLE) == [(uri, "photo", 1)]
+    assert db.get(uri).properties["width"] == 100
 
 
 def test_importing_again_moves_lone_labels_to_their_file(db, photo, load):

@@ -20,7 +20,9 @@ DOGS = "SELECT [Dog] ORDER BY uri, start"
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
     folder = tmp_path_factory.mktemp("library")
-    frames = [footage.numbered(each) for each in range(50)]
+    frames = [footage.flat((90, 120, 90)).copy() for _ in range(50)]
+    for number, frame in enumerate(frames):  # One shot, in which a dot counts the frames.
+        frame[:4, 3 * number : 3 * number + 3] = 255
     footage.write_video(folder / "film & 1.mp4", frames, sound=footage.tone(2))
     footage.write_sound(folder / "talk.wav", footage.tone(1))
     photo = Image.new("RGB", (80, 40), "blue")
@@ -39,9 +41,7 @@ def test_clips(library, tmp_path):
     assert [each.name for each in report.files] == names
     assert report.notes == ["rows that are not of video or sound were left out (1)"]
     with av.open(report.files[1]) as clip:
-        shown = [
-            footage.number_in(each.to_ndarray(format="rgb24")) for each in clip.decode(video=0)
-        ]
+        shown = [each.to_ndarray(format="gray")[1].argmax() // 3 for each in clip.decode(video=0)]
     assert shown == list(range(35, 45))
 
 

@@ -99,8 +99,8 @@ def test_webvtt_reads_back_as_subtitles(full, load, tmp_path):
     with pytest.raises(mddb.MddbError, match="write to a folder"):
         full.export(tmp_path / "all.vtt", "webvtt")
     assert not (tmp_path / "all.vtt").exists()
-    assert full.export(tmp_path, "webvtt") == 2
-    first = read_subtitles(tmp_path / "broadcast.vtt")[0]
+    assert full.export(f"{tmp_path}/new/", "webvtt") == 2
+    first = read_subtitles(tmp_path / "new/broadcast.vtt")[0]
     assert (first.start, first.end, first.speaker) == (1, 4, "Bill Clinton")
     full.export(output := io.BytesIO(), "webvtt", uris=["b.wav"])
     cue = b"01:01:01.500 --> 01:01:02.000\n<v A&gt;B>1 &lt; 2 --&gt;\nx &amp; y\n"
