@@ -41,7 +41,7 @@ class Matrix:
         listed = store.arrow(select(c.doc, c.place, c.start, c.end, c.digest))
         *columns, digests = listed.columns
         self.docs, self.segments, self.starts, self.ends = (each.to_numpy() for each in columns)
-        file = store.path and store.path.with_name(f"{store.path.name}.vectors")
+        file = store.vectors_file
         blocks = _mapped(file) if file else []
         # What a transaction has written may yet be rolled back, so it must not reach the file.
         if file and not store.in_transaction and self._is_due(digests, blocks):

@@ -54,6 +54,7 @@ class Store:
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
+        self.vectors_file = path and path.with_name(f"{path.name}.vectors")
         self.lock = threading.RLock()
         self.in_transaction = False
         self.changes = 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -63,7 +64,13 @@ class Library:
 
     def remove(self, uris: Sequence[str]) -> int:
         with self.store.atomic(), self.store.writer() as writer:
-            return writer.remove(uris)
+            rows, file = self.store.catalog.rows, self.store.vectors_file
+            vectors = rows.get(schema.vectors.name)
+            count = writer.remove(uris)
+            if file and rows.get(schema.vectors.name) != vectors:
+                with suppress(OSError):  # It is a cache, and must not outlast what was deleted.
+                    file.unlink()
+            return count
 
     def graphs(self, uris: Sequence[str], *, assets: bool = False) -> Iterator[Graph]:
         """The graphs of stored documents, with their nodes numbered as in the search tables."""

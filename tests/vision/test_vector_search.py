@@ -134,9 +134,12 @@ def test_no_deleted_or_replaced_vector_stays_in_the_file(twin):
     replaced = twin.vectors["p2"].tobytes()
     assert replaced in twin.file.read_bytes()
     twin.add("p2")
-    deleted = twin.delete("p1")
     twin.check()
-    assert not any(each in twin.file.read_bytes() for each in (deleted, replaced))
+    assert replaced not in twin.file.read_bytes()
+    deleted = twin.delete("p1")
+    assert not twin.file.exists()
+    twin.check()
+    assert deleted not in twin.file.read_bytes()
     for uri in list(twin.vectors)[1:]:
         twin.delete(uri)
     twin.check()
@@ -147,12 +150,13 @@ def test_what_is_rolled_back_is_neither_found_nor_saved(twin):
     vectors, saved = dict(twin.vectors), twin.file.read_bytes()
     twin.db.begin()
     twin.add(*"abcdefgh", "p4")
+    twin.check()
+    assert twin.file.read_bytes() == saved
     twin.delete("p5")
     twin.check()
     twin.db.rollback()
     twin.vectors = vectors
     twin.check()
-    assert twin.file.read_bytes() == saved
 
 
 def test_another_database_copied_over_it_gives_its_own_vectors(twin, tmp_path):
