@@ -46,6 +46,7 @@ def compile_query(query: b.Query, catalog: Catalog, trees: Trees) -> Sql:
         rows = f"SELECT * FROM ({rows}) {best}"
     match.join.sources.append(f"({rows}) r")
     fields = Fields(context, query.scope, match, pattern, selection.kinds, "r.score")
+    fields.is_partial = query.partial
     if True in selection.kinds:
         fields.holds = "CASE WHEN isfinite(r.until - r.since) THEN [r.since, r.until] END"
     order = () if by_score and not query.grouped else query.order

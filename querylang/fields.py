@@ -54,6 +54,7 @@ class Fields:
     """Columns of the row that the match's source gives as they are."""
     holds: str = "NULL::DOUBLE[]"
     """When these very objects match. Others may make up the rest of the row's stretch."""
+    is_partial: bool = False
     _aliases: dict[tuple[str, int], str] = field(default_factory=dict)
 
     def holder(self, number: int) -> Fields | None:
@@ -116,6 +117,8 @@ class Fields:
             return self.extras[name]
         if name in _PLACE:
             return self._place(_PLACE[name])
+        if name in ("start", "end") and True not in self.kinds:
+            return self._place(name)
         if name == "start":
             return f"coalesce({_finite(match.lo)}, {self._place('start')})"
         if name == "end":
@@ -171,9 +174,14 @@ class Fields:
     def _for_objects(self, describe: Callable[[b.Node], str]) -> str:
         """A list with an entry for each node of the pattern that matched."""
         nodes = [node for node in self.pattern.nodes if not node.is_condition]
-        keys = self.match.keys
-        entries = (f"CASE WHEN {keys[n.number]} IS NOT NULL THEN {describe(n)} END" for n in nodes)
-        return f"list_filter([{', '.join(entries)}], lambda each: each IS NOT NULL)"
+        listed = f"[{', '.join(self._if_matched(n.number, describe(n)) for n in nodes)}]"
+        return (
+            f"list_filter({listed}, lambda each: each IS NOT NULL)" if self.is_partial else listed
+        )
+
+    def _if_matched(self, number: int, sql: str) -> str:
+        key = self.match.keys[number]
+        return f"CASE WHEN {key} IS NOT NULL THEN {sql} END" if self.is_partial else sql
 
     # Fields of a node
 
@@ -224,7 +232,7 @@ class Fields:
             names = ("id", "type", "name", "text", "confidence", "box")
             values = {n: self._of_node(number, n) for n in names}
             about = _struct({"variable": variable, **values, "holds": self.holds})
-            return f"CASE WHEN {self.match.keys[number]} IS NOT NULL THEN {about} END"
+            return self._if_matched(number, about)
         if name == "type" and isinstance(node.stands_for, b.Concept):
             return self.context.value(node.stands_for.name)
         return self._of_row_of(number, name)

@@ -107,7 +107,7 @@ def _in_stretches(branch: Branch, part: Match) -> Match:
         "lo": f"CASE WHEN {together} THEN {part.lo} ELSE {_across(part, 'least', 'start')} END",
         "hi": f"CASE WHEN {together} THEN {part.hi} ELSE {_across(part, 'greatest', 'end')} END",
     }
-    rows = part.join.select(groups | best | times | {"product": part.product()})
+    rows = part.join.select(groups | best | times | {"product": part.product()}, offer=True)
     ever = f"max(together) OVER (PARTITION BY {', '.join(groups)})"
     rows = select(same("*"), f"({rows})", rest=f"QUALIFY together = {ever}")
     alias = branch.context.alias("part")

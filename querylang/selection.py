@@ -77,7 +77,7 @@ class Selection:
         columns = {**same(*groups), "lo": "min(lo)", "hi": "max(hi)", **best}
         if not timed:
             columns |= dict.fromkeys(("lo", "hi"), "NULL::DOUBLE")
-        return select(columns, f"({rows})", rest=f"GROUP BY {', '.join(groups)}")
+        return select(columns, f"({rows})", rest=f"GROUP BY {', '.join(groups)}", offer=True)
 
     def _matches(self, query: b.Query, timed: bool, bindings: Collection[int]) -> str:
         """Every match. `rank` is 0 for a full one, and rises with what a partial one lacks."""
@@ -122,7 +122,7 @@ class Selection:
             columns[f"factor{each.number}"] = match.factors.get(each.number, "NULL::DOUBLE")
         for edge in query.pattern.edges:
             columns[f"name{edge.number}"] = match.names.get(edge.number, "NULL::VARCHAR")
-        return match.join.select(columns)
+        return match.join.select(columns, offer=True)
 
     def _require(self, branch: Branch, where: b.Expression | None, fields: Fields) -> None:
         def special(condition: b.Exists | b.Tree, around: Fields) -> str:

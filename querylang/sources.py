@@ -16,6 +16,11 @@ from mddb.storage import schema
 TOLERANCE = "1e-9"
 """Products of degrees and differences of times carry rounding errors."""
 
+_NODE_COLUMNS = [
+    {each.name.replace("end", '"end"'): f"n.{each.name}" for each in table.c}
+    for table in (schema.nodes, schema.timed_nodes)
+]
+
 
 @dataclass(frozen=True, slots=True)
 class Branch:
@@ -55,7 +60,7 @@ def node_rows(branch: Branch, node: b.Node, role: int = schema.STRETCH) -> str:
     else:
         rows = branch.nodes
         where += [branch.view(), f"role & {role} > 0" if branch.timed else None]
-    rows = f"({select(same('*'), rows, where)})"
+    rows = f"({select(_NODE_COLUMNS[branch.timed], rows + ' n', where, offer=True)})"
     for concept in node.concepts:
         changes = "c.score AS weight"
         holds = f"c.id = n.{'id' if branch.timed else 'key'} AND c.place = n.{concept.query.scope}"
@@ -164,7 +169,7 @@ def _steps(
             where = [among("relation", codes), branch.view(), least]
             where += [among(f"e.{first}_type", sources), among(f"e.{second}_type", targets)]
             table = "timed_edges e" if branch.timed else "edges e"
-            parts.append(select(columns | {"name": name}, table, where))
+            parts.append(select(columns | {"name": name}, table, where, offer=True))
     return parts
 
 

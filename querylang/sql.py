@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -14,6 +15,9 @@ from mddb.errors import QueryError
 from mddb.storage.catalog import Catalog
 
 FOREVER = "'inf'::DOUBLE"
+
+_OFFER = re.compile("\1(\\w+)\2([^\3]*)\3")
+_WORD = re.compile(r"\w+")
 
 
 class Sql(NamedTuple):
@@ -51,8 +55,22 @@ class Context:
         if self._shared:
             shared = (name + each.replace("{self}", name) for each, name in self._shared.items())
             query = f"WITH RECURSIVE {', '.join(shared)} {query}"
-        used = set(re.findall(r"\$(v\d+)", query))
+        query, used = _without_unused(query)
         return Sql(query, {n: value for (_, value), n in self._parameters.items() if n in used})
+
+
+def _without_unused(query: str) -> tuple[str, set[str]]:
+    """A query without the offered columns that nothing refers to, and the words that are left.
+
+    DuckDB would drop them too, but only after they had doubled the time that planning takes.
+    """
+    offers = defaultdict(list)
+    for name, sql in _OFFER.findall(query):
+        offers[name].append(sql)
+    used = set(_WORD.findall(_OFFER.sub(" ", query)))
+    while taken := used & offers.keys():
+        used.update(_WORD.findall(" ".join(sql for name in taken for sql in offers.pop(name))))
+    return _OFFER.sub(lambda found: found[2] * (found[1] in used), query), used
 
 
 def _json(value: object) -> str:
@@ -73,15 +91,25 @@ class Join:
     def require(self, *conditions: str | None) -> None:
         self.conditions += filter(None, conditions)
 
-    def select(self, columns: Mapping[str, str], rest: str = "") -> str:
+    def select(self, columns: Mapping[str, str], rest: str = "", *, offer: bool = False) -> str:
         sources = " LEFT JOIN ".join([" CROSS JOIN ".join(self.sources), *self.optional])
-        return select(columns, sources, self.conditions, rest)
+        return select(columns, sources, self.conditions, rest, offer=offer)
 
 
 def select(
-    columns: Mapping[str, str], source: str, where: Iterable[str | None] = (), rest: str = ""
+    columns: Mapping[str, str],
+    source: str,
+    where: Iterable[str | None] = (),
+    rest: str = "",
+    *,
+    offer: bool = False,
 ) -> str:
-    listed = ", ".join(sql if sql == name else f"{sql} AS {name}" for name, sql in columns.items())
+    """With `offer`, each column but the first stays only if the finished query uses its name."""
+    listed = ""
+    for name, sql in columns.items():
+        column = ", " * bool(listed) + (sql if sql == name else f"{sql} AS {name}")
+        is_spare = offer and listed and name.isidentifier() and "\1" not in sql
+        listed += f"\1{name}\2{column}\3" if is_spare else column
     conditions = " AND ".join(filter(None, where))
     return f"SELECT {listed} FROM {source}{conditions and ' WHERE '}{conditions} {rest}".rstrip()
 
@@ -125,4 +153,6 @@ def stretches(rows: str, groups: Collection[str], aggregates: Mapping[str, str])
     opening = f"SELECT *, lo > {reached} AS opens FROM ({rows})"
     numbered = f"SELECT *, count(*) FILTER (opens) OVER ({window}) AS stretch FROM ({opening})"
     columns = {**same(*groups), "lo": "min(lo)", "hi": "max(hi)", **aggregates}
-    return select(columns, f"({numbered})", rest=f"GROUP BY {', '.join(groups)}, stretch")
+    return select(
+        columns, f"({numbered})", rest=f"GROUP BY {', '.join(groups)}, stretch", offer=True
+    )
