@@ -103,7 +103,8 @@ def _added(old: Document, new: Document, file: str) -> Document:
         if not (origin and name in old.properties and name in MEASURED)
     }
     if origin:
-        steps_own = tuple(each for each in origin.properties if each not in properties)
+        changed = {name for name, each in properties.items() if old.properties.get(name) != each}
+        steps_own = tuple(each for each in origin.properties if each not in changed)
         origin = replace(origin, properties=steps_own)
     return replace(
         old,

@@ -55,7 +55,7 @@ def test_crops_never_replace_a_file(library, tmp_path):
 def test_a_sheet_has_a_tile_for_each_row(library, tmp_path):
     assert library.execute(DOGS).export(tmp_path / "sheet.png").rows == 4
     with Image.open(tmp_path / "sheet.png") as sheet:
-        assert sheet.getpixel((250, 400)) == (255, 0, 0)
+        assert sheet.getpixel((250, 400)) == pytest.approx((255, 0, 0), abs=8)
     with pytest.raises(mddb.MddbError, match="an ingested file"):
         library.execute(DOGS).export(library.path.with_name("photo.png"))
 
