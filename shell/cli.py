@@ -19,7 +19,7 @@ from typing import Any
 import mddb
 from mddb.shell import progress
 from mddb.shell.session import FORMATS, Session, parameter, read_script
-from mddb.shell.terminal import counted, fail, note, say
+from mddb.shell.terminal import counted, fail, note, printable, say
 
 Arguments = argparse.Namespace
 Argument = tuple[tuple[str, ...], dict[str, Any]]
@@ -200,6 +200,33 @@ def _export(args: Arguments) -> bool:
         output = sys.stdout.buffer if args.output in (None, "-") else args.output
         count = db.export(output, args.to, uris=args.only)
     say(f"{counted(count, 'document')} exported")
+    return True
+
+
+@command("check", DB)
+def _check(args: Arguments) -> bool:
+    """read the whole database, and list what is damaged"""
+    with mddb.connect(args.db, create=False) as db:
+        problems = db.check()
+    for problem in problems:
+        print(printable(problem))
+    say(f"{counted(len(problems), 'problem')} found")
+    return not problems
+
+
+@command("backup", DB, argument("destination", metavar="DEST", help="a new file, or a folder"))
+def _backup(args: Arguments) -> bool:
+    """copy the database as it is at one moment, even while others write to it"""
+    with mddb.connect(args.db, create=False) as db:
+        say(f"Copied to {db.backup(args.destination)}")
+    return True
+
+
+@command("compact", DB)
+def _compact(args: Arguments) -> bool:
+    """rebuild the search tables, and give back the space of what was deleted"""
+    with mddb.connect(args.db, create=False) as db:
+        db.compact()
     return True
 
 

@@ -58,7 +58,8 @@ def run_dot(session: Session, line: str) -> None:
         hints = ["try SHOW TYPES;"] if name in _SQL_HABITS else [*near, ".help lists them"]
         raise mddb.MddbError(f'unknown command ".{name}"; {hints[0]}')
     rest = rest.removesuffix(";").strip()
-    if (dot.choices and rest.lower() not in dot.choices) or (not rest and dot.usage[:1].isupper()):
+    is_lacking = not rest and not dot.usage.endswith("]") and dot.usage
+    if is_lacking or (dot.choices and rest.lower() not in dot.choices):
         raise mddb.MddbError(f"usage: .{name} {dot.usage}")
     dot.action(session, rest.lower() if dot.choices else rest)
 

@@ -44,7 +44,7 @@ def film():
 class Labels:
     """A step that knows what was painted."""
 
-    name, version, needs = "labels", "1", ("structure",)
+    name, version, needs = "objects", "1", ("structure",)
 
     def accepts(self, document):
         return document.kind in ("image", "video")
@@ -68,12 +68,12 @@ def build(folder):
     Image.fromarray(street()).save(media / "street.png")
     write_video(media / "new.mp4", film(), 10, sound=tone(4))
     write_video(media / "old.avi", film(), 10, codec="mpeg4", sound=tone(4), sound_codec="mp2")
-    shutil.copy(Path(samples.__file__).with_name("notes.pdf"), media)
+    shutil.copy(Path(samples.__file__).with_name("rainfall.pdf"), media)
     (media / "page.html").write_text("<h1>Zebras</h1><p>&lt;script>window.hacked=1&lt;/script>")
     Image.fromarray(street()).save(folder / "private.png")
     with mddb.connect(folder / "shelf.mddb") as db:
         db.register_step(Labels())
-        assert db.ingest(media, steps=["labels"]).ingested == 5
+        assert db.ingest(media, steps=["objects"]).ingested == 5
         dog = Object("d", "Dog", name=HOSTILE, text="=1+1", box=CAR)
         db.add(
             mddb.Document(

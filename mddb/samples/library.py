@@ -33,7 +33,7 @@ def default_folder() -> Path:
 def build(folder: Path) -> None:
     """Put the media in a folder. Files that are there already stay as they are."""
     folder.mkdir(parents=True, exist_ok=True)
-    for path in (*photos().values(), _HERE / "notes.pdf"):
+    for path in (*photos().values(), _HERE / "rainfall.pdf"):
         if not (folder / path.name).exists():
             shutil.copyfile(path, folder / path.name)
     if not (clip := folder / "launch.mp4").exists():

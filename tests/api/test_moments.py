@@ -57,7 +57,7 @@ def test_speech_is_pictured_while_it_is_said(db):
 
 
 def test_a_page_is_found_by_its_number_alone(db):
-    row = only(db, "SELECT [Table ?t] RETURN uri, page, ?t", "notes.pdf")
+    row = only(db, "SELECT [Table ?t] RETURN uri, page, ?t", "rainfall.pdf")
     assert max(row.picture(500).size) == 500
     (crop,) = row.crops()
     assert crop.width > 2 * crop.height
