@@ -43,4 +43,6 @@ def pixeltable(video: str) -> object:
 
 
 if __name__ == "__main__":
-    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])), flush=True)
+    if sys.argv[1] == "pixeltable":
+        os._exit(0)  # Its exit handlers would look for the server.

@@ -22,7 +22,7 @@ _CLEAR, _CLEAR_PASSAGE = 0.7, 0.55
 _LEAST_CONFIDENCE = 0.3
 _LEAST_UNCLEAR_CONFIDENCE, _LEAST_POOLED_CONFIDENCE = 0.6, 0.82
 _SUNG = 9.0
-"""The `_pace` under which an unclear voice is taken to sing. People speak at about 13."""
+"""The bytes a second under which an unclear voice is taken to sing. People speak at about 13."""
 _WORTH_A_RETRY = 1.5
 """Seconds of plain speech without a word."""
 _LONGEST_LOOP, _REPEATS, _LOOPED_WORDS = 30, 3, 8
@@ -160,7 +160,7 @@ def _believed(heard: Sequence[Heard], plain: Sequence[bool]) -> Iterator[Heard]:
     """Where the voice is unclear, words are kept only if all such are sure and not sung."""
     pairs = list(zip(heard, plain, strict=True))
     unclear = [word for each, clear in pairs if not clear for word in each.words]
-    sung = len(unclear) > sum(len(each.words) for each in heard) / 5 and _pace(heard) < _SUNG
+    sung = len(unclear) > sum(len(each.words) for each in heard) / 5 and _slow(heard)
     sure = _confidence(unclear) >= _LEAST_POOLED_CONFIDENCE and not sung
     for each, clear in pairs:
         least = _LEAST_CONFIDENCE if clear and not sung else _LEAST_UNCLEAR_CONFIDENCE
@@ -168,10 +168,11 @@ def _believed(heard: Sequence[Heard], plain: Sequence[bool]) -> Iterator[Heard]:
             yield each
 
 
-def _pace(heard: Sequence[Heard]) -> float:
-    """Bytes of text a second, which differ less between languages than words do."""
+def _slow(heard: Sequence[Heard]) -> bool:
+    """By bytes of text, which differ less between languages than words do. A shout has no pace."""
+    seconds = sum(each.stretch.duration for each in heard if each.words)
     size = sum(len(word.text.encode()) for each in heard for word in each.words)
-    return size / sum(each.stretch.duration for each in heard if each.words)
+    return seconds > 2 and size < _SUNG * seconds
 
 
 def _tightened(word: Word, stretch: Stretch) -> Word:

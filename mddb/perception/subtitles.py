@@ -53,7 +53,8 @@ def read_subtitles(path: Path) -> tuple[Cue, ...]:
         raise MediaError(error.strerror) from error
     if decoded is None:
         raise MediaError("its encoding is not known; save it as UTF-8")
-    text = re.sub(r"\r+\n|\r", "\n", str(decoded))
+    # Long runs of blank lines would make the patterns below quadratic.
+    text = re.sub(r"\n\s*\n", "\n\n", re.sub(r"\r\r?\n|\r", "\n", str(decoded)))
     if not text.strip():
         raise MediaError("it is empty")
     if re.search(r"^\s*Dialogue:", text, re.MULTILINE):

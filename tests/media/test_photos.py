@@ -73,7 +73,7 @@ def test_each_page_of_a_tiff_is_a_segment(tmp_path, outline):
     assert [(each.kind, each.page) for each in document.segments] == [
         ("page", n) for n in (1, 2, 3)
     ]
-    pages = FileSource(path).pictures(each.properties["keyframe"] for each in document.segments)
+    pages = FileSource(path).pictures(each.page - 1 for each in document.segments)
     assert [tuple(each[0, 0]) for each in pages] == [RED, GREEN, BLUE]
 
 

@@ -1,6 +1,7 @@
 import pytest
 from footage import corners, remux, write_video
 
+from mddb.errors import MediaError
 from mddb.perception.subtitles import read_subtitles
 
 SRT = """1
@@ -59,6 +60,7 @@ FORMS = {
     "windows": SRT.replace("\n", "\r\n").encode("cp1252"),
     "old mac": SRT.replace("\n", "\r").encode(),
     "double spaced": SRT.replace("\n", "\n\n").encode(),
+    "padded": SRT.replace("\n\n", "\n" * 100_000).encode(),
     "no blank lines": SRT.replace("\n\n", "\n").encode(),
     "no indexes": SRT[2:].replace("\n2\n", "\n").replace("\n3\n", "\n").encode(),
     "loose times": SRT.replace(",000", "").replace(",500", ".5").encode(),
@@ -153,6 +155,11 @@ def test_subtitles_go_with_the_nearest_name_and_count_as_the_file(tmp_path, clip
     report = shelf.ingest(*tmp_path.iterdir())
     assert (report.ingested, report.unchanged, report.skipped) == (1, 1, 0)
     assert speech(shelf[sequel])[1] == (3, 4, "2001!")
+
+
+def test_an_unknown_encoding_is_refused_and_not_misread(tmp_path):
+    with pytest.raises(MediaError, match="UTF-8"):
+        cues(tmp_path, "00:01,000 --> 00:02,000\nПривет, как дела? Мы идём домой".encode("cp1251"))
 
 
 def test_unreadable_subtitles_are_noted_and_the_video_is_kept(tmp_path, clip, shelf):

@@ -83,7 +83,8 @@ class Sampler:
         return self._decoder()
 
     def _decoder(self) -> Decoder:
-        decoder = Decoder(self._video, rough=self._area > _ROUGH_ABOVE, threads=SKIMMING_THREADS)
+        rough = self._area > (_SKIM_ABOVE if self._video.codec == "h264" else _ROUGH_ABOVE)
+        decoder = Decoder(self._video, rough=rough, threads=SKIMMING_THREADS)
         return self._open.enter_context(closing(decoder))
 
     def _skimmed(self) -> Iterator[Sample]:
@@ -152,8 +153,9 @@ def _may_be_cut(earlier: Sample, one: Sample, other: Sample, later: Sample) -> b
     calm, busy = sorted([one.change_from(earlier), later.change_from(other)])
     if step < 1.25 * calm or (new := other.novelty_from(one)) < 0.42:
         return False
-    if step > 1.8 * busy or new > max(one.novelty_from(earlier), later.novelty_from(other)) + 0.2:
+    most = max(one.novelty_from(earlier), later.novelty_from(other))
+    if step > 1.3 * busy and new > 0.3 + 0.6 * most:
         return True
     # Amid fast movement, or next to another cut, only the colours tell.
     usual = min(one.recolouring_from(earlier), later.recolouring_from(other))
-    return new > 0.7 and other.recolouring_from(one) > 3 * usual + 3
+    return new > 0.75 and step > 1.6 * calm and other.recolouring_from(one) > 3 * usual + 3

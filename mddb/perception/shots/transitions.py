@@ -184,7 +184,7 @@ def _usual(
         key=lambda steps: max(steps, default=0.0),
     )
     steps = sorted(calm + busy)[-2:] or [0.0]
-    return 0.75 * steps[0] + 0.25 * max(calm, default=steps[0])
+    return float(0.75 * steps[0] + 0.25 * max(calm, default=steps[0]))
 
 
 def _returns(clear: Sequence[Sample], at: int, new: float) -> bool:
