@@ -108,7 +108,7 @@ def _calibration(margins: Numbers, truths: NDArray[np.bool_]) -> Numbers:
 class GaussianMachines(Machines):
     """On standardised features. `gamma` is for their mean squared difference."""
 
-    def __init__(self, *, c: float = 4.0, gamma: float = 0.7, cost: float = 0.0) -> None:
+    def __init__(self, *, c: float = 4.0, gamma: float = 0.3, cost: float = 0.0) -> None:
         self.c, self.gamma, self.cost = c, gamma, cost
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

@@ -28,7 +28,7 @@ class GrowingNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     on a held-out quarter of the `groups` stops falling. It then learns from those too.
     """
 
-    def __init__(self, most: int = 64, alpha: float = 10.0, random_state: int = 0) -> None:
+    def __init__(self, most: int = 64, alpha: float = 20.0, random_state: int = 0) -> None:
         self.most, self.alpha, self.random_state = most, alpha, random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

@@ -34,11 +34,11 @@ class Buoys(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         rows, random = np.asarray(X), np.random.default_rng(self.random_state)
         rows = rows[random.permutation(len(rows))[:_CLUSTERED]].astype(np.float32)
+        size = min(self.size, len(rows) // 2)  # A word that occurs once is of no use.
         # Silence and still pictures would take many centres for one point.
         rows = np.unique(rows, axis=0)
-        size = min(self.size, len(rows) // 2)
         means = KMeans(size, init="random", n_init=1, max_iter=15, random_state=self.random_state)
-        self.centres_ = means.fit(rows).cluster_centers_ if size else rows
+        self.centres_ = means.fit(rows).cluster_centers_ if 0 < size < len(rows) else rows
         return self
 
     def transform(self, X: ArrayLike) -> Words:

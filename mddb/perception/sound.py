@@ -69,7 +69,8 @@ def blocks(chunks: Iterable[Samples], length: int) -> Iterator[Samples]:
     """Sound in blocks of one length, but for the last, with every sample from -1 to 1."""
     rest = np.zeros(0, np.float32)
     for chunk in chunks:
-        rest = np.concatenate([rest, np.nan_to_num(chunk).clip(-1, 1)])
+        rest = np.concatenate([rest, chunk])
+        rest.clip(-1, 1, out=rest)[np.isnan(rest)] = 0
         while len(rest) >= length:
             yield rest[:length]
             rest = rest[length:]

@@ -16,14 +16,14 @@ from mddb.perception.sound import blocks
 
 MOST_EXCERPTS = 16
 _SILENCE = 1e-4
-_TIMBRE = 301
+_TIMBRE = 343
 
 
 class Music(NamedTuple):
     wavelet: Floats
     """Grimaldi's features, of the whole."""
     excerpts: Floats
-    """A row for each of some excerpts that are spread over it."""
+    """A row for each of some excerpts that are spread over it: timbre, then 22 levels."""
 
     def tobytes(self) -> bytes:
         return self.wavelet.astype("<f4").tobytes() + self.excerpts.astype("<f2").tobytes()
@@ -38,13 +38,14 @@ class Music(NamedTuple):
 def describe_music(chunks: Iterable[Floats], seconds: float) -> Music | None:
     """Of sound that lasts about so long, unless it is silent or shorter than a second."""
     wavelet, excerpts = WaveletFeatures(), []
-    stride = max(1, math.ceil(seconds * SAMPLE_RATE / BLOCK / MOST_EXCERPTS))
+    # An excerpt says much the same as the one just before it.
+    stride = max(2, math.ceil(seconds * SAMPLE_RATE / BLOCK / MOST_EXCERPTS))
     due = 0
     for at, block in enumerate(blocks(chunks, BLOCK)):
-        wavelet.add(block)
+        levels = wavelet.add(block)
         # A short last block says little, and would count as much as a whole one.
         is_long = len(block) >= (BLOCK // 2 if excerpts else SHORTEST)
         if at >= due and is_long and block.std() > _SILENCE:
-            excerpts.append(describe_excerpt(block))
+            excerpts.append(np.r_[describe_excerpt(block), levels])
             due = at + stride
     return Music(wavelet.features(), np.stack(excerpts)) if excerpts else None

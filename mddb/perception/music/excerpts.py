@@ -33,7 +33,8 @@ def describe_excerpt(samples: Floats) -> Floats:
     samples = samples - samples.mean()
     samples /= samples.std() + 1e-9
     frames = sliding_window_view(samples, _FRAME)[::_HOP]
-    spectra = np.abs(fft.rfft(frames * _WINDOW)) + np.float32(2e-3)
+    spectra = np.abs(fft.rfft(frames * _WINDOW))
+    spectra += np.float32(2e-3)
     levels, powers = np.log(spectra), spectra * spectra
     mels = np.log(powers @ _MEL) / 2
     cepstra = fft.dct(mels, norm="ortho")[:, :20]
@@ -79,7 +80,9 @@ def _peakedness(spectra: Floats, levels: Floats) -> list[Floats]:
 
 def _holding(levels: Floats) -> list[Floats]:
     """For each octave, how much of the spectrum's fine structure lasts for 30 to 400 ms."""
-    peaks = levels[:, 2:-2] - (levels[:, :-4] + levels[:, 4:]) / 2
+    peaks = levels[:, :-4] + levels[:, 4:]
+    peaks *= -0.5
+    peaks += levels[:, 2:-2]
 
     def lasting(lag: int) -> Floats:
         products = np.einsum("tf,tf->f", peaks[lag:], peaks[: len(peaks) - lag])

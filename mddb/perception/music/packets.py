@@ -8,6 +8,7 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -18,41 +19,51 @@ LOW = np.array([
     -0.1870348117190931, 0.0308413818355607, 0.0328830116668852, -0.0105974017850690,
 ])  # fmt: skip
 HIGH = LOW[::-1] * (-1) ** np.arange(len(LOW))
+_REACH = 112
+"""Four levels reach over 106 samples, which is within seven steps of 16."""
 
 
 def packets(block: Floats) -> tuple[Floats, Floats]:
-    """The bands, from low to high, after 8 levels (256 bands of 256 times) and after 16."""
-    eighth = _four_levels(_four_levels(block[None]))
-    sixteenth = _four_levels(eighth).reshape(-1, 16) @ _matrix(16).reshape(16, 16)
-    return eighth[_by_frequency(8)], sixteenth.ravel()[_by_frequency(16)]
+    """The bands, from low to high, after 8 levels (256 times by 256 bands) and after 16."""
+    # The block is cut into 64 columns that overlap, so that the first stage is like the others.
+    columns = sliding_window_view(_wrapped(block), 1024 + _REACH - 16)[::1024].T.copy()
+    fourth = _four_levels(columns).transpose(2, 0, 1).reshape(-1, 16)
+    eighth = _four_levels(_wrapped(fourth)).reshape(256, 256)
+    twelfth = _four_levels(_wrapped(eighth)).reshape(16, -1)
+    sixteenth = _matrix(16) @ twelfth
+    return eighth.take(_by_frequency(8), 1), sixteenth.take(_by_frequency(16))
 
 
-def halved(bands: NDArray[np.float64]) -> NDArray[np.float64]:
+def _halved(bands: NDArray[np.float64]) -> NDArray[np.float64]:
     """One level: each band, along the last axis but one, gives a low and a high band."""
     length = bands.shape[-1]
     taps = bands[..., (np.arange(0, length, 2)[:, None] + np.arange(len(LOW))) % length]
     return np.stack([taps @ LOW, taps @ HIGH], -2).reshape(*bands.shape[:-2], -1, length // 2)
 
 
+def _wrapped(bands: Floats) -> Floats:
+    return np.concatenate([bands, bands[: _REACH - 16]])
+
+
 def _four_levels(bands: Floats) -> Floats:
-    filters = _matrix(128)[:112, :, 0]  # Four levels reach over 106 samples.
-    wrapped = np.concatenate([bands, bands[:, :96]], 1)
-    windows = np.lib.stride_tricks.sliding_window_view(wrapped, 112, axis=1)[:, ::16]
-    split = (windows.reshape(-1, 112) @ filters).reshape(len(bands), -1, 16)
-    return split.transpose(0, 2, 1).reshape(16 * len(bands), -1)
+    """From times by bands to times by 16 by bands. Each window is a matrix where it lies."""
+    windows = sliding_window_view(bands, _REACH, axis=0)[::16].transpose(0, 2, 1)
+    return np.asarray(_matrix(_REACH) @ windows)
 
 
 @cache
 def _matrix(length: int) -> Floats:
-    """What four levels make of each unit impulse: samples by bands by times."""
+    """What each of so many samples adds to the first value of each band after four levels."""
     bands = np.eye(length)[:, None]
     for _ in range(4):
-        bands = halved(bands)
-    return np.asfortranarray(bands, np.float32)
+        bands = _halved(bands)
+    return np.ascontiguousarray(bands[:, :, 0].T, np.float32)
 
 
 @cache
 def _by_frequency(levels: int) -> NDArray[np.intp]:
-    """Halving a high band mirrors its spectrum, which leaves the bands in Gray code order."""
+    """Halving a high band mirrors its spectrum, which leaves the bands in Gray code order. Each
+    stage also puts its four bits before the others.
+    """
     ranks = np.arange(2**levels)
-    return ranks ^ (ranks >> 1)
+    return np.asarray(ranks.reshape([16] * (levels // 4)).T.ravel()[ranks ^ (ranks >> 1)])

@@ -17,7 +17,8 @@ _SLOWEST, _FASTEST = 40, 240
 _RATE = SAMPLE_RATE / 256
 """Of the bands after eight levels. The paper's nine give about that at a CD's sample rate."""
 _LAGS = np.arange(int(60 * _RATE / _FASTEST), int(60 * _RATE / _SLOWEST) + 3)
-_BANDS = np.array([0, 4, 8, 16, 32, 64, 128])
+_BANDS = np.repeat(np.eye(7, dtype=np.float32), [4, 4, 8, 16, 32, 64, 128], 1)
+"""Adds those bands up by octave."""
 _EDGES = BLOCK >> np.arange(_OCTAVES, -1, -1)
 _FLOOR = 1e-10
 
@@ -41,15 +42,19 @@ class WaveletFeatures:
 
     def __init__(self) -> None:
         self._beats = np.zeros(_FASTEST + 1)
-        self._energies = np.zeros(BLOCK)
+        self._energies = np.zeros(BLOCK, np.float32)
         self._samples = 0
 
-    def add(self, block: Floats) -> None:
-        """Take in up to `BLOCK` samples."""
+    def add(self, block: Floats) -> Floats:
+        """Take in up to `BLOCK` samples, and give each octave's highest and mean level in them."""
         self._samples += len(block)
-        bands, spectrum = packets(np.pad(block, (0, BLOCK - len(block))))
-        self._energies += spectrum * spectrum
-        self._vote(np.add.reduceat(np.abs(bands[:, : max(len(block) // 256, 1)]), _BANDS))
+        bands, spectrum = packets(np.r_[block, np.zeros(BLOCK - len(block), np.float32)])
+        spectrum *= spectrum
+        self._energies += spectrum
+        self._vote(_BANDS @ np.abs(bands[: max(len(block) // 256, 1)]).T)
+        highest, total = (each.reduceat(spectrum, _EDGES[:-1]) for each in (np.maximum, np.add))
+        levels = np.r_[highest, total / np.diff(_EDGES)] * (BLOCK / len(block))
+        return _decibels(levels + _FLOOR).astype(np.float32)
 
     def features(self) -> Floats:
         return np.concatenate([self._of_time(), self._of_frequency()], dtype=np.float32)
@@ -79,7 +84,7 @@ class WaveletFeatures:
         return np.concatenate([table.ravel(), whole])
 
     def _of_frequency(self) -> NDArray[np.float64]:
-        energies = self._energies * BLOCK / max(self._samples, 1) + _FLOOR
+        energies = self._energies * (BLOCK / max(self._samples, 1)) + _FLOOR
         table = np.zeros((_OCTAVES, 2 * _NOTES + 1))
         table[:, :-1:2] = _decibels(_FLOOR)
         for row, (low, high) in zip(table, itertools.pairwise(_EDGES), strict=True):
@@ -92,14 +97,16 @@ class WaveletFeatures:
         return np.concatenate([table.ravel(), _decibels(np.r_[energies.max(), energies.mean()])])
 
 
-def _peaks(values: NDArray[np.float64], least: float = 0) -> NDArray[np.intp]:
+def _peaks(values: NDArray[np.floating], least: float = 0) -> NDArray[np.intp]:
     inner = values[1:-1]
     return np.flatnonzero((inner > values[:-2]) & (inner >= values[2:]) & (inner > least)) + 1
 
 
-def _strongest(values: NDArray[np.float64], peaks: NDArray[np.intp], n: int) -> NDArray[np.intp]:
-    return peaks[np.argsort(-values[peaks])[:n]]
+def _strongest(values: NDArray[np.floating], peaks: NDArray[np.intp], n: int) -> NDArray[np.intp]:
+    if len(peaks) > n:
+        peaks = peaks[np.argpartition(-values[peaks], n)[:n]]
+    return peaks[np.argsort(-values[peaks])]
 
 
-def _decibels(energy: NDArray[np.float64] | float) -> NDArray[np.float64]:
+def _decibels(energy: NDArray[np.floating] | float) -> NDArray[np.float64]:
     return np.asarray(10 * np.log10(energy))

@@ -1,0 +1,63 @@
+"""`USING concepts`: from labelled boxes to regions of other pictures."""
+
+import numpy as np
+import pytest
+from footage import write_video
+from PIL import Image
+
+import mddb
+from mddb.perception.windows import describe_patch, windows
+
+
+def surface(kind, seed, size=(96, 96)):
+    random = np.random.default_rng(seed)
+    colour, grain = {"sky": ((110, 160, 230), 3), "grass": ((60, 140, 50), 30)}[kind]
+    pixels = colour + random.normal(0, 6, 3) + random.normal(0, grain, (*size, 1))
+    return pixels.clip(0, 255).astype(np.uint8)
+
+
+def landscape(seed):
+    return np.vstack([surface(kind, seed, (64, 128)) for kind in ("sky", "grass")])
+
+
+@pytest.fixture(scope="module")
+def db(tmp_path_factory):
+    root = tmp_path_factory.mktemp("pictures")
+    for seed in range(4):
+        Image.fromarray(landscape(seed)).save(root / f"old{seed}.png")
+    write_video(root / "film.mp4", [landscape(7).swapaxes(0, 1).copy()] * 3, options={"crf": "1"})
+    checks = np.kron(np.indices((8, 8)).sum(0) % 2, np.ones((16, 16)))[..., None] * (250, 0, 200)
+    Image.fromarray(checks.astype(np.uint8)).save(root / "other.png")
+    with mddb.connect(":memory:") as db:
+        db.ingest(root, steps=["structure"])
+        for kind, box in ("Sky", [0, 0, 0.5, 0.5]), ("Grass", [0.5, 0.5, 1, 1]):
+            db.execute(
+                "INSERT [$kind ?x] INTO (SELECT [Photo] WHERE doc.name LIKE 'old%') "
+                "SET ?x.box = $box",
+                {"kind": kind, "box": box},
+            )
+        figures = db.execute(
+            "TRAIN land USING concepts (folds = 2, scales = [0.5, 0.25]) LABEL ?x.type "
+            "FROM (SELECT [* ?x] WHERE ?x.type IN ('Sky', 'Grass'))"
+        )
+        assert figures.fetchone()[1:3] == (8, 1)
+        yield db
+
+
+def test_regions_are_found_in_a_keyframe(db):
+    db.execute("APPLY land TO (SELECT * WHERE doc.name = 'film.mp4')")
+    (row,) = db.execute(
+        "SELECT [Sky ?s]->(left_of)->[Grass ?g] WHERE ?s.source = 'land' RETURN ?s.box, ?g.box"
+    )
+    assert row[0] == pytest.approx([0, 0, 0.5, 1], abs=0.2)
+    assert row[1] == pytest.approx([0.5, 0, 1, 1], abs=0.2)
+
+
+def test_nothing_is_found_in_what_is_unlike_all_examples(db):
+    assert db.execute("APPLY land TO (SELECT * WHERE doc.name = 'other.png')").fetchall() == []
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 500), (9, 70)])
+def test_any_patch_has_features_and_any_picture_few_windows(size):
+    assert np.isfinite(describe_patch(surface("grass", 0, size))).all()
+    assert 0 < len(windows(size, [1, 0.5, 0.25])) < 250
