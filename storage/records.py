@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import msgspec
 import zstandard
 from msgspec.structs import replace
 
+from mddb.errors import StorageError
 from mddb.model.document import Document, Tree
 
-_DECODER = msgspec.json.Decoder(Document)
+T = TypeVar("T")
 
 
 def packer() -> Callable[[Document], bytes]:
@@ -20,7 +22,15 @@ def packer() -> Callable[[Document], bytes]:
 
 
 def unpack(record: bytes) -> Document:
-    return _DECODER.decode(zstandard.decompress(record))
+    return unpack_as(record, Document)
+
+
+def unpack_as(record: bytes, form: type[T]) -> T:
+    """A record as a struct that has some of a document's fields."""
+    try:
+        return msgspec.json.decode(zstandard.decompress(record), type=form)
+    except (zstandard.ZstdError, msgspec.MsgspecError, TypeError, MemoryError) as error:
+        raise StorageError(f"a document's record is damaged: {error}") from error
 
 
 def pack_tree(tree: Tree) -> bytes:

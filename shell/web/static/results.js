@@ -8,6 +8,8 @@ const EVERYTHING = "SELECT * WITHIN DOCUMENT";
 const PLACE = ["uri", "doc.uri", "segment", "start", "end", "page", "score", "matches"];
 const TOKEN = /("[^"]*"|'[^']*')|((?<=\[)[\p{L}\d_-]+)|((?<=[-<][>-]\()[\w|]+)|(\b[A-Z]{2,}\b)|[^]/gu;
 
+const CARD = 240, GAP = 16, LATER = 48;
+
 let found = null;
 let asTable = false;
 let decoding = Promise.resolve();
@@ -40,9 +42,16 @@ export async function search(q) {
   }
 }
 
+// The first page is no larger than it has to be, since each result costs a look at its document.
+function screenful() {
+  const columns = Math.max(1, Math.floor(($("results").clientWidth + GAP) / (CARD + GAP)));
+  return Math.min(200, columns * Math.ceil(innerHeight / (CARD + GAP)));
+}
+
 async function fetchPage(mine) {
   try {
-    const page = await api("search", { q: mine.pages[0]?.query ?? mine.q, offset: mine.count });
+    const [q, limit] = mine.count ? [mine.pages[0].query, LATER] : [mine.q, screenful()];
+    const page = await api("search", { q, limit, offset: mine.count });
     mine.pages.push(page);
     mine.count += page.rows.length;
     return page;
