@@ -27,12 +27,15 @@ class Style(NamedTuple):
     italic: float = 0
     math: float = 0
     colored: float = 0
+    fixed: float = 0
 
 
 def generated(seed: int) -> tuple[Sheet, bool, list[tuple[Box, str]]]:
     """A sheet, whether it is a first page, and the box and label of each thing on it."""
     page = _Page(random.Random(seed))
-    marks = Marks(rules=stacked(page.rules), pictures=stacked(page.pictures))
+    marks = Marks(
+        rules=stacked(page.rules), curves=stacked(page.curves), pictures=stacked(page.pictures)
+    )
     return Sheet(page.width, page.height, page.lines, marks), page.first, page.truth
 
 
@@ -42,6 +45,7 @@ class _Page:
         self.lines: list[Line] = []
         self.rules: list[Box] = []
         self.pictures: list[Box] = []
+        self.curves: list[Box] = []
         self.truth: list[tuple[Box, str]] = []
         self.slide = self.chance(0.1)
         self.width, self.height = (900.0, 544.0) if self.slide else (600.0, 816.0)
@@ -140,7 +144,7 @@ class _Page:
         if self.chance(0.3):
             return
         names = Style(size * draw.uniform(1, 1.3), self.chance(0.25))
-        place = Style(size * draw.uniform(0.75, 1), 0, self.chance(0.4))
+        place = Style(size * draw.uniform(0.75, 1.25), 0, self.chance(0.4))
         for _ in range(draw.choice([1, 1, 1, 2])):
             people = [
                 self.words(2, 3, _NAMES) + draw.choice(["", "", "1", "2,3"]) for _ in range(6)
@@ -181,12 +185,12 @@ class _Page:
         pitch = (self.right - left + 20) / count
         parts = [self.paragraph, self.section, self.items, self.figure, self.table, self.formula]
         parts += [self.code, self.contents, self.aside]
-        weights = [9, 3, 1, 1, 0.7, draw.choice([0, 2]), draw.choice([0, 0, 0, 2]), 0.1, 0.6]
+        weights = [9, 3, 1, 1, 0.7, draw.choice([0, 2]), draw.choice([0, 0, 0, 2]), 0.25, 0.6]
         cited = not self.pending and self.chance(0.06)
         if cited and self.chance(0.7):
             self.put("References", self.prose(1, 1).lower() + " 2009.", self.small, 0.3)
-        elif self.chance(0.06):  # The last page of a chapter, or a note.
-            bottom, count = top + draw.uniform(95, 200), 1
+        elif self.chance(0.25):  # The last page of a chapter, or a note.
+            bottom, count = min(bottom, top + draw.uniform(95, 520)), 1
         for column in range(count):
             self.left, self.y = left + column * pitch, top
             self.right = self.left + pitch - 20
@@ -268,9 +272,9 @@ class _Page:
         )
 
     def code(self) -> None:
-        style = self.small._replace(colored=self.draw.choice([0, 0.4]))
+        style = self.small._replace(colored=self.draw.choice([0, 0.4]), fixed=self.chance(0.8))
         self.y += self.body.size * 0.6
-        for _ in range(self.draw.randint(1, 6)):
+        for _ in range(self.draw.randint(1, 9)):
             forms = "{} = {}({})", "for {} in {}_{}:", "{}.{}[{}]", "# {} {} {}", "end", "}}"
             line = self.draw.choice(forms).format(*self.words(3, 3).split())
             self.put("Paragraph", line, style, self.draw.choice([0, 0, 1]))
@@ -279,11 +283,18 @@ class _Page:
     def contents(self) -> None:
         self.heading("SectionTitle", self.draw.choice(["Contents", "TABLE OF CONTENTS"]))
         room = int((self.right - self.left) / self.body.size / _LETTER) - 4
-        leader = self.draw.choice([".", " "])
+        leader, counted = self.draw.choice([".", ""]), self.chance(0.5)
         for folio in sorted(self.draw.sample(range(1, 99), self.draw.randint(5, 24))):
             if self.y < self.bottom:
                 top = self.y
-                self.put("List", self.title(1, 5)[: room - 6].ljust(room, leader), self.body, 0)
+                self.put(
+                    "List",
+                    (f"{folio // 9 + 1} " * counted + self.title(1, 5)[: room - 9] + leader * room)[
+                        :room
+                    ],
+                    self.body,
+                    0,
+                )
                 self.y = top
                 self.put("List", str(folio), self.body, self.spacing / 2, 1)
         self.y += self.body.size
@@ -295,6 +306,7 @@ class _Page:
             "Dear Aa Bbbb,",
             "Yours sincerely",
             "12 Ccccc Road",
+            self.draw.choice(["*", "□", "* * *", "ab", "(a)"]),
             self.words(1, 4),
         )
         texts += (
@@ -308,7 +320,11 @@ class _Page:
         draw = self.draw
         style = Style(self.body.size * draw.uniform(0.78, 1.05), draw.choice([0, 0, 0.2, 1]))
         style = style._replace(italic=self.chance(0.25), colored=self.chance(0.15))
-        text = self.words(3, 12).capitalize() if self.chance(0.6) else self.prose(1, 3)
+        text = (
+            self.words(2, 12).capitalize() + "." * self.chance(0.5)
+            if self.chance(0.6)
+            else self.prose(1, 3)
+        )
         if self.chance(0.85):
             text = f"{word} {draw.randint(1, 12)}{draw.choice(['.', ':', '.2', ''])} {text}"
         else:
@@ -330,17 +346,22 @@ class _Page:
         box = self.left + inset, self.y, self.right - inset, self.y + height
         fill(box)
         self.truth.append((box, label))
-        self.y += height + self.draw.uniform(4, 16)
+        self.y += height + self.draw.uniform(3, 24)
         if titled and not over:
             self.caption(label)
         if self.chance(0.2):
             lead = self.draw.choice(["Source: ", "Source: ", "Note: ", "1 ", "* "])
             self.put("Paragraph", lead + self.words(2, 9).title(), self.small, 0.5)
-        self.y += self.body.size
+        self.y += self.body.size * self.draw.random()
         return None
 
     def figure(self) -> None:
-        self.floating("Figure", self.draw.uniform(70, 260), self.pictures.append)
+        def chart(box: Box) -> None:
+            self.curves.append(box)
+            self.lines.append(Line(box[0], box[3] - 7, box[0] + 20, box[3], self.words(1, 1), 7))
+
+        fill = self.draw.choice([self.pictures.append, chart])
+        self.floating("Figure", self.draw.uniform(70, 260), fill)
 
     def table(self) -> None:
         rows, size = self.draw.randint(3, 10), self.small.size

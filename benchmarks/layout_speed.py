@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pypdfium2
 
 from mddb.ingest.outline import THUMBNAIL_SIDE
@@ -50,13 +51,14 @@ def seconds(work: Callable[[Path], object], path: Path, clock: Callable[[], floa
     return clock() - began
 
 
-def speed(name: str, paths: Sequence[Path], clock: Callable[[], float]) -> None:
-    pages = sum(ours(path).properties["pages"] for path in paths)
-    theirs, mine = (
-        sum(min(seconds(work, path, clock) for _ in range(2)) for path in paths) / pages * 1000
-        for work in (peer, ours)
-    )
-    print(f"{name:18} {pages:5} {theirs:12.1f} {mine:7.1f} {mine / theirs:6.2f}")
+def speed(name: str, paths: Sequence[Path], clock: Callable[[], float]) -> tuple[float, float]:
+    """Each file is timed twice for each side, in turn, and the quicker run counts."""
+    pages = sum(len(pypdfium2.PdfDocument(path)) for path in paths)
+    runs = [[[seconds(work, path, clock) for work in (peer, ours)] for _ in "12"] for path in paths]
+    theirs, mine = np.min(runs, axis=1).sum(axis=0)
+    peer_ms, ms = theirs / pages * 1e3, mine / pages * 1e3
+    print(f"{name:18} {pages:5} {peer_ms:12.1f} {ms:7.1f} {mine / theirs:6.2f}")
+    return theirs, mine
 
 
 def memory(paper: Path) -> None:
@@ -93,9 +95,10 @@ def main() -> None:
         memory(min(options.data.glob(SETS["papers"])))
     else:
         print(f"{'ms a page':18} pages    pypdfium2    mddb  ratio")
-        for name, pattern in SETS.items():
-            clock = time.process_time if options.cpu else time.perf_counter
-            speed(name, sorted(options.data.glob(pattern)), clock)
+        clock = time.process_time if options.cpu else time.perf_counter
+        found = [speed(name, sorted(options.data.glob(each)), clock) for name, each in SETS.items()]
+        theirs, mine = np.sum(found, axis=0)
+        print(f"{'all':45} {mine / theirs:6.2f}")
 
 
 if __name__ == "__main__":

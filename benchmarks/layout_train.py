@@ -45,7 +45,7 @@ Example = tuple[list[Block], bool, Regions, float]
 def answer(block: Block, regions: Regions) -> list[str]:
     """The labels of the true region that a block lies in, if it lies in one."""
     overlaps = shared(stacked(box for box, _ in regions), block.box)
-    inside = len(regions) and overlaps.max() > 0.5 * area(block.box)
+    inside = len(regions) and overlaps.sum() > 0.3 * area(block.box)
     name = regions[int(overlaps.argmax())][1] if inside else ""
     allowed = ALLOWED.get(name, name).split()
     if block.cells:
@@ -117,7 +117,7 @@ def main() -> None:
                 rows.append(row)
                 answers.append(allowed)
                 weights.append(weight)
-    trained = labeller.Labeller.untrained().boosted(np.array(rows), answers, weights, 200, 20, SEED)
+    trained = labeller.Labeller.untrained().boosted(np.array(rows), answers, weights, 240, 12, SEED)
     typical = np.array(random.Random(SEED).sample(rows, 800), np.float16)
     path = Path(labeller.__file__).with_suffix(".npz")
     np.savez_compressed(path, labels=trained.labels, typical=typical, **trained.arrays())

@@ -82,7 +82,7 @@ def features_of(blocks: Sequence[Block], first: bool) -> Features:
     columns.append(((sizes > 0.92) & (lines > 1) & lower & (across > 0)).sum(axis=1))
     columns.append((lower & (wording[:, 2] > 0)).any(axis=1))
     columns += [np.full(len(blocks), each) for each in wording[:, [6, 13, 14]].mean(axis=0)]
-    columns.append(np.full(len(blocks), lines.sum()))
+    columns.append(np.full(len(blocks), min(lines.sum(), 8)))
     return np.array(columns, np.float32).T
 
 

@@ -41,12 +41,20 @@ def whitened(picture: Pixels) -> Grey:
     usual = float(np.percentile(paper, 80))
     lit = np.where(paper < 0.45 * usual, usual, paper).clip(1).astype(np.uint8)
     light = cv2.resize(cv2.blur(lit, (5, 5)), grey.shape[::-1])
-    grey = cv2.divide(grey, light, scale=255)
-    lone = cv2.subtract(cv2.erode(grey, _RING), grey) > 100
-    return cv2.medianBlur(grey, 3) if lone.mean() > 0.001 else grey
+    return _despeckled(cv2.divide(grey, light, scale=255))
 
 
-_RING = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
+def _despeckled(grey: Grey) -> Grey:
+    """Without blots smaller than a full stop, if there are too many for them to be print.
+
+    A median filter would thin the strokes of small letters as well.
+    """
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((grey < 190).astype(np.uint8))
+    specks = stats[:, 4] <= max(2, 0.9 * grey.size / SIDE**2)
+    if specks.sum() < max(1000, 0.3 * len(specks)):
+        return grey
+    gone = cv2.dilate(specks[labels].astype(np.uint8), np.ones((3, 3), np.uint8))
+    return np.where(gone > 0, 255, grey).astype(np.uint8)
 
 
 @dataclass(frozen=True, slots=True)

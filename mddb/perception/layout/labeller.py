@@ -99,7 +99,9 @@ class Labeller:
             errors = _softmax(np.where(allowed, scores, -np.inf)) - chances
             tree = DecisionTreeRegressor(
                 max_depth=_DEPTH, min_samples_leaf=least, max_features=0.3, random_state=random
-            ).fit(rows, errors, sample_weight=weight)
+            )
+            # Scaled, or the commonest labels would choose every split.
+            tree.fit(rows, errors / (errors.std(axis=0) + 1e-4) ** 0.5, sample_weight=weight)
             feature, threshold = np.zeros(_SPLITS, np.int16), np.full(_SPLITS, np.inf, np.float32)
             nodes = {0: 0}
             for place in range(_SPLITS):

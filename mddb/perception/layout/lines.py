@@ -112,6 +112,8 @@ def _justified(lines: list[Line]) -> list[Line]:
             if len(row) < 2 or len(row := sorted(set(row) - gone, key=lines.__getitem__)) < 2:
                 continue
             pieces = [lines[at] for at in row]
+            if sum(each.ems > 14 for each in pieces) > 1:
+                continue  # Columns
             if (flush := _is_flush(pieces, model)) or (is_whole and _is_wording(pieces, model)):
                 lines[row[0]] = merged(pieces)
                 gone.update(row[1:])
@@ -131,14 +133,13 @@ def _is_flush(pieces: Sequence[Line], model: Line) -> bool:
 
 
 def _is_wording(pieces: Sequence[Line], model: Line) -> bool:
-    """Whether they are too close for cells, in the model's font, and not two columns of text."""
+    """Whether they are too close for cells, and in the model's font."""
     return (
         all(-0.5 < (b.x0 - a.x1) / model.size < 1.5 for a, b in pairwise(pieces))
         and all(abs(each.y1 - pieces[0].y1) < 0.3 * model.size for each in pieces)
         and all(each.size < 1.2 * model.size for each in pieces)
         and pieces[0].x0 > model.x0 - 4.1 * model.size
         and pieces[-1].x1 < model.x1 + model.size
-        and sum(each.ems > 15 for each in pieces) < 2
         and not all(cues.NUMBERS.fullmatch(each.text) for each in pieces[1:])
     )
 

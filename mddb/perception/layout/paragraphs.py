@@ -5,13 +5,14 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from statistics import median
 
 import numpy as np
 
 from mddb.model.document import Box
 from mddb.perception.layout import cues
-from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, shared, stacked
+from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, shared, stacked, within
 from mddb.perception.layout.lines import merged
 from mddb.perception.layout.sheet import Line
 
@@ -72,6 +73,8 @@ def _alike(a: Line, b: Line) -> bool:
 def _continues(paragraph: Paragraph, line: Line, leading: float) -> bool:
     last, size = paragraph[-1], line.size
     pitch = (line.y1 - last.y1) / size
+    if line.rough and _runs_on(last, line) and pitch < 1.5 * max(leading, 1.2):
+        return True
     if not _alike(last, line) or pitch > max(leading, 1.1) * 1.15 + 0.1:
         return False
     right = max(line.x1, *(each.x1 for each in paragraph[-4:]))
@@ -100,6 +103,42 @@ def _continues(paragraph: Paragraph, line: Line, leading: float) -> bool:
         return False
     # A line that stops far short of the margin, where the next word would have fitted.
     return not (line.ems > PROSE and right - last.x1 > max(9 * size, 0.35 * (right - last.x0)))
+
+
+def _runs_on(last: Line, line: Line) -> bool:
+    """Whether a sentence plainly goes on, which counts for more than a size measured from ink."""
+    flush = (
+        -0.5 * line.size < last.x0 - line.x0 < 4 * line.size and last.x1 > line.x1 - 3 * line.size
+    )
+    return flush and last.ems > 5 and last.text[-1:].isalpha() and line.text[:1].islower()
+
+
+def listings(lines: Sequence[Line]) -> list[Box]:
+    """Program text in a font of fixed pitch, whose rows would otherwise pass for a table's."""
+    if len(fixed := [line for line in lines if line.fixed > 0.9]) < 2:
+        return []
+    found = []
+    for group in clusters(stacked(grown(e.box, 0, 0.8 * e.size) for e in fixed), 0):
+        found.append(hull(fixed[at] for at in group.tolist()))
+    # Comments and indented parts stand apart, but no other text comes between.
+    others = stacked(line for line in lines if line.fixed <= 0.9 and line.ems > 3)
+    joined: list[Box] = []
+    for box in sorted(found, key=lambda box: box[1])[:200]:
+        for at, other in enumerate(joined):
+            joint = hull([box, other])
+            apart = max(box[0] - other[2], other[0] - box[2], 3 * (box[1] - other[3]))
+            if apart < 60 and not shared(others, grown(joint, 0, -2)).any():
+                joined[at] = joint
+                break
+        else:
+            joined.append(box)
+    boxes = stacked(fixed)
+    texts = ("".join(e.text for e in compress(fixed, within(boxes, box))) for box in joined)
+    return [
+        grown(box, 3, 2)
+        for box, text in zip(joined, texts, strict=True)
+        if box[3] - box[1] > 14 and len(cues.CODE.findall(text)) > 0.015 * len(text)
+    ]
 
 
 def is_prose(paragraph: Paragraph) -> bool:
@@ -205,11 +244,14 @@ def _lists(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
     lists: list[Paragraph] = []
     for paragraph in sorted(paragraphs, key=lambda each: each[0].y0):
         first = paragraph[0]
-        if not cues.opens_item(first.text) or (first.bold > 0.9 and len(paragraph) < 3):
+        is_heading = (first.bold > 0.9 and len(paragraph) < 3) or cues.BIBLIOGRAPHY.match(
+            first.text
+        )
+        if not cues.opens_item(first.text) or is_heading:
             kept.append(paragraph)
             continue
         for items in reversed(lists):
-            near = -first.size < first.y0 - items[-1].y1 < 1.3 * first.size
+            near = -first.size < first.y0 - items[-1].y1 < 1.7 * first.size
             if near and _alike(items[0], first) and abs(items[0].x0 - first.x0) < 4 * first.size:
                 items += paragraph
                 break

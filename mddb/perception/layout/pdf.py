@@ -158,7 +158,7 @@ def _sheet(text: TextLayer, marks: Marks, visible: Box, rotation: int) -> Sheet:
     def lines(turns: int) -> list[Line]:
         chosen = shown & (text.turns == turns)
         words = list(compress(text.words, chosen.tolist()))
-        styles = text.styles[chosen] * (scale, 1, 1, 1, 1)
+        styles = text.styles[chosen] * (scale, 1, 1, 1, 1, 1)
         runs = runs_of(words, upright(text.boxes[chosen], turns), styles)
         return lines_of(runs, upright(marks.rules, turns))
 

@@ -13,7 +13,7 @@ from mddb.perception.layout import tables
 from mddb.perception.layout.figures import captioned, figures_of, insets_of
 from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, stacked, within
 from mddb.perception.layout.lines import merged, spelled
-from mddb.perception.layout.paragraphs import gathered, paragraphs_of, rows_of
+from mddb.perception.layout.paragraphs import gathered, listings, paragraphs_of, rows_of
 from mddb.perception.layout.sheet import MOST_LINES, Block, Content, Line, Marks, Sheet
 
 _MOST_PARAGRAPHS = 600
@@ -31,6 +31,8 @@ def blocks_of(sheet: Sheet) -> list[Block]:
         sheet = replace(sheet, lines=[], marks=Marks())
     for box, content in figures_of(sheet, rest.paragraphs()):
         rest.take(box, content)
+    for box in listings(rest.lines):
+        rest.take(box, "text")
     for box in tables.contents(rest.paragraphs()):
         rest.take(box, "text")
     for box in tables.drawn(rest.paragraphs(), rest.rules, rest.panels):
@@ -73,6 +75,12 @@ class _Rest:
         self.rules = self.rules[~within(self.rules, grown(box, 3, 3))]
         self.panels = self.panels[~within(self.panels, grown(box, 3, 3))]
         block = _block(box, content, taken + turned, "\n")
+        if content == "graphic":
+            inner = [
+                e for e in self.blocks if e.content == content and within(stacked([e.box]), box)
+            ]
+            self.blocks = [each for each in self.blocks if each not in inner]
+            block = block._replace(text=joined((each.text for each in (*inner, block)), "\n"))
         self.blocks.append(block._replace(cells=len(taken)) if is_table else block)
         if taken:
             self._paragraphs = None

@@ -37,10 +37,11 @@ class Line(NamedTuple):
     text: str
     size: float
     bold: float = 0.0
-    """The share of its letters that are bold; likewise the next three."""
+    """The share of its letters that are bold; likewise the next four."""
     italic: float = 0.0
     math: float = 0.0
     colored: float = 0.0
+    fixed: float = 0.0
     rough: float = 0.0
     """1 where its size and weight were measured from ink."""
 

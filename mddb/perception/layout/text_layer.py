@@ -5,6 +5,8 @@ from __future__ import annotations
 import ctypes
 import re
 import unicodedata
+from collections import defaultdict
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,9 +23,15 @@ MOST_CHARACTERS = 500_000
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi$|mediital|cmbx|sfbx|sfsx|cmb10|[-.]bd?i?\b", re.I)
 _ITALIC = re.compile(r"ital|obli|cmti|sfti|cmsl|-it$|[-.]b?i$", re.I)
 _MATH = re.compile(r"math|cmmi|cmsy|cmex|msbm|msam|symbol|mtextra|mtmi|mtsy|[tp]x(mi|sy|ex)", re.I)
+_FIXED = re.compile(
+    r"mono|courier|consol|menlo|typewriter|code|(cm|sf|tx|lm|t1x)(sl|[ib])?tt|nimbusmon", re.I
+)
+_STROKES = re.compile(r"l?circlew?\d|linew?\d|xy[a-z]+-?(medium|\d)", re.I)
+"""Fonts with which TeX draws frames and arrows."""
 _LINE_END_HYPHEN = 2
 _SPACES = np.zeros(0x10001, bool)
 _SPACES[[0, 9, 10, 13, 32, 0xA0, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF]] = True
+_IN_WORDS = np.array([chr(code).isalnum() or code in b"_\x80" for code in range(129)])
 _UNMAPPED = re.compile(r"[\x01-\x1f\x7f-\x9f\ud800-\udfff\ufffd-\uffff]")
 _LIGATURE = re.compile(r"[\ufb00-\ufdff\ufe70-\ufefc]")
 
@@ -34,7 +42,7 @@ class TextLayer(NamedTuple):
     words: list[str]
     boxes: Boxes
     styles: NDArray[np.float64]
-    """For each word, its font size and whether it is bold, italic, mathematical and coloured."""
+    """Each word's font size, and whether it is bold, italic, mathematical, coloured and fixed."""
     turns: Indexes
     """For each word, the clockwise quarter turns by which it is off upright."""
     hidden: float = 0.0
@@ -57,10 +65,11 @@ def _read(text: int, count: int) -> TextLayer:
     codes = np.array(results("FPDFText_GetUnicode", [text] * count, range(count)), np.uint32)
     inked = np.flatnonzero(~_SPACES[np.minimum(codes, 0x10000)])
     if not len(inked):
-        return TextLayer([], stacked([]), np.zeros((0, 5)), np.zeros(0, np.intp))
+        return TextLayer([], stacked([]), np.zeros((0, 6)), np.zeros(0, np.intp))
     codes = codes[inked]
     boxes = _about("GetCharBox", np.float64, 4, text, inked)[:, [0, 3, 1, 2]] * (1, -1, 1, -1)
     starts = _word_starts(boxes, (np.diff(inked) > 1) | (codes[:-1] == _LINE_END_HYPHEN))
+    starts = _without_tracking(text, inked, codes, starts)
     words = _words(codes, boxes, starts)
     corners = np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)
     boxes = np.hstack(corners)
@@ -75,7 +84,9 @@ def _read(text: int, count: int) -> TextLayer:
     level &= y0 < base - 0.05 * size + height
     y0[level], y1[level] = (base - 0.78 * size)[level], (base + 0.22 * size)[level]
     garbled = "".join(words).count("\ufffd") / len(codes)
-    return TextLayer(words, boxes, styles, turns, hidden, garbled)
+    kept = styles[:, -1] > 0
+    words = list(compress(words, kept.tolist()))
+    return TextLayer(words, boxes[kept], styles[kept, :-1], turns[kept], hidden, garbled)
 
 
 def _about(what: str, kind: type[np.generic], width: int, text: int, at: Indexes) -> Boxes:
@@ -89,6 +100,28 @@ def _word_starts(boxes: Boxes, spaced: Mask) -> Indexes:
     reach = np.maximum(np.maximum(extents[1:], extents[:-1]), np.sort(extents)[len(extents) // 2])
     jumps = np.maximum(gaps[:, 0], gaps[:, 1]) > 1.5 * reach
     return np.flatnonzero(np.concatenate([[True], spaced | jumps]))
+
+
+def _without_tracking(
+    text: int, inked: Indexes, codes: NDArray[np.uint32], starts: Indexes
+) -> Indexes:
+    """pdfium parts letters that are s p r e a d. Three or more at even, small gaps are one word."""
+    single = np.diff(starts, append=len(codes)) == 1
+    middles = np.flatnonzero(single[:-2] & single[1:-1] & single[2:]) + 1
+    middles = middles[
+        _IN_WORDS[np.minimum(codes[starts[middles[:, None] + (-1, 0, 1)]], 128)].all(axis=1)
+    ]
+    if not len(middles):
+        return starts
+    at = inked[starts[middles[:, None] + (-1, 0, 1)]]
+    left, top, right, bottom = _about("GetLooseCharBox", np.float32, 4, text, at.ravel()).T.reshape(
+        4, -1, 3
+    )
+    gaps = (left[:, 1:] - right[:, :-1]) / np.maximum(abs(top - bottom)[:, 1:2], 1e-3)
+    spaces = (at[:, 1:] - 1).ravel().tolist()
+    made = np.reshape(results("FPDFText_IsGenerated", [text] * len(spaces), spaces), (-1, 2)) == 1
+    even = (made & (gaps > 0) & (gaps < 0.5)).all(axis=1) & (np.ptp(gaps, axis=1) < 0.07)
+    return np.delete(starts, np.concatenate([middles[even], middles[even] + 1]))
 
 
 def _words(codes: NDArray[np.uint32], boxes: Boxes, starts: Indexes) -> list[str]:
@@ -110,7 +143,7 @@ def _decoded(codes: NDArray[np.uint32]) -> str:
 
 
 def _styles(text: int, at: Indexes) -> tuple[NDArray[np.float64], Indexes, float]:
-    """The styles and turns of some characters, and the share that is hidden."""
+    """Some characters' styles, ending in whether they are text; their turns; the share hidden."""
     owners = results("FPDFText_GetTextObject", [text] * len(at), at.tolist())
     distinct, firsts, owner = np.unique([each or 0 for each in owners], True, True)
     objects, at = distinct.tolist(), at[firsts]
@@ -121,18 +154,29 @@ def _styles(text: int, at: Indexes) -> tuple[NDArray[np.float64], Indexes, float
     modes = np.array(results("FPDFTextObj_GetTextRenderMode", objects))
     colored = _about("GetFillColor", np.uint32, 4, text, at)[:, :3].max(axis=1) > 90
     fonts = results("FPDFTextObj_GetFont", objects)
-    looks = {font: _looks(font) for font in set(fonts)}
-    styles = np.column_stack([size, [looks[font] for font in fonts], colored])
-    styles[modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE, 1] = 1
+    samples = defaultdict(list)
+    for font, first in zip(fonts, at.tolist(), strict=True):
+        samples[font].append(first)
+    looks = {font: _looks(font, text, np.array(some[:80])) for font, some in samples.items()}
+    bold, italic, maths, fixed, is_text = np.array([looks[font] for font in fonts]).T
+    bold |= modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE
+    styles = np.column_stack([size, bold, italic, maths, colored, fixed, is_text])
     hidden = modes[owner] == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
     return styles[owner], turns[owner], float(hidden.mean())
 
 
-def _looks(font: int | None) -> tuple[bool, bool, bool]:
+def _looks(font: int | None, text: int, some: Indexes) -> tuple[bool, ...]:
     buffer = ctypes.create_string_buffer(256)
     plain("FPDFFont_GetBaseFontName")(font, buffer, len(buffer))
     name = buffer.value.decode("latin-1").rpartition("+")[2]
     flags = max(0, plain("FPDFFont_GetFlags")(font))
     # The stated weight is derived from stem widths that producers fill in at random.
     bold = bool(_BOLD.search(name) or flags & 1 << 18)
-    return bold, bool(_ITALIC.search(name) or flags & 1 << 6), bool(_MATH.search(name))
+    italic = bool(_ITALIC.search(name) or flags & 1 << 6)
+    fixed = bool(_FIXED.search(name.replace("Unicode", "").replace("Monotype", "")))
+    if not name and len(some) > 8:
+        # A bitmap font has no name, so the widths of `some` of its characters must tell.
+        left, _, right, _ = _about("GetLooseCharBox", np.float32, 4, text, some).T
+        low, high = np.percentile(right - left, (10, 80))
+        fixed = bool(high < 1.1 * low)
+    return bold, italic, bool(_MATH.search(name)), fixed, not _STROKES.match(name)
