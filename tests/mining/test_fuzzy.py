@@ -74,12 +74,13 @@ def test_each_rule_has_the_support_and_confidence_that_it_claims(seed):
 
 
 def test_the_neck_stops_the_growth_of_rules_but_leaves_no_concept_without():
-    rows, labels = blobs(0)
-    free, necked = (FuzzyRules(confidence=0.9, neck=neck).fit(rows, labels) for neck in (1e9, 1))
-    assert not any(step.is_neck for step in free.steps_)
-    assert any(step.is_neck for step in necked.steps_)
-    assert set(necked.memory_.rules) < set(free.memory_.rules)
-    assert {rule.concept for rule in necked.memory_.rules} == {0, 1, 2}
+    values = np.repeat([0, 1, 2], [80, 6, 14])
+    rows, labels = np.column_stack([values] * 3), np.where(values == 1, "rare", "common")
+    free, necked = (FuzzyRules(confidence=1, neck=neck).fit(rows, labels) for neck in (1e9, 3))
+    first, rare = "If x is low, then common.", "If x is mid, then rare."
+    assert free.sentences("xyz") == [first, "If x is high, then common.", rare]
+    assert necked.sentences("xyz") == [first, rare]
+    assert [step.support for step in necked.steps_ if step.is_neck] == [0.8]
 
 
 def test_it_is_a_scikit_learn_estimator():

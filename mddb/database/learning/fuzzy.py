@@ -22,8 +22,8 @@ _RULES = FuzzyRules().get_params()
 
 
 class _Settings(msgspec.Struct):
-    peaks: list[list[float]]
-    rules: list[FuzzyRule]
+    peaks: Sequence[Sequence[float]]
+    rules: Sequence[FuzzyRule]
     concepts: list[str]
 
 

@@ -87,7 +87,7 @@ def _lacking(under: str) -> str:
 
 
 def _tables(grammar: Grammar) -> dict[str, Table]:
-    edges = []
+    edges: list[tuple[str | None, ...]] = []
     for at, state in enumerate(grammar.states):
         edges += [(f"q{at}", s, f"q{to}", _KINDS[kinds]) for s, (to, kinds) in state.edges.items()]
         edges += [(f"q{at}", END, None, _KINDS[state.end])] if state.end else []

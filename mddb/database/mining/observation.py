@@ -13,6 +13,7 @@ from mddb.database.mining.work import Work
 from mddb.errors import LimitError
 from mddb.mining.clusters import cuts
 from mddb.mining.spatial.patterns import TOGETHER, Fact
+from mddb.model.lattice import Directed
 from mddb.model.vocabulary import key
 from mddb.querylang.binding_expressions import BOX_FIELDS, NODE_FIELDS
 from mddb.querylang.parser import name_text
@@ -117,7 +118,7 @@ class Observer:
         """Each relation both ways, unless it is symmetric, and backwards by its inverse's name."""
         lattice = self._catalog.lattices.relations
         meanings = {lattice.implying(name): name for name in reversed(lattice.names.values())}
-        links = {}
+        links: dict[frozenset[Directed], str] = {}
         for name in map(lattice.spelling, relations):
             forwards = lattice.implying(name)
             backwards = frozenset(each.reversed() for each in forwards)

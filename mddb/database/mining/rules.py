@@ -11,7 +11,7 @@ from mddb.database.learning.methods import check_range, chosen_options
 from mddb.database.mining import spelling
 from mddb.database.mining.observation import PAGE, Observer
 from mddb.database.mining.work import Work
-from mddb.errors import QueryError
+from mddb.errors import QueryError, Span
 from mddb.mining.spatial.levels import granularities
 from mddb.mining.spatial.patterns import Level, Scenes
 from mddb.mining.spatial.rules import IMPROVEMENT, LENGTH, mine_rules
@@ -52,7 +52,7 @@ def mine(work: Work, statement: Mine) -> tuple[Model, list[str]]:
     supports = [number_of(each, "a support", most=1) for each in statement.supports]
     confidences = [number_of(each, "a confidence", most=1) for each in statement.confidences]
     limit, binder = count_of(statement.limit), work.reader.binder()
-    about = s.Select(s.Span(0, 0), s.Pattern((statement.subject,)), where=statement.subject.where)
+    about = s.Select(Span(0, 0), s.Pattern((statement.subject,)), where=statement.subject.where)
     if binder.bind(about, work.text).pattern.nodes[0].stands_for is not None:
         raise QueryError("rules are about objects, and this is a concept of places")
     for each in statement.relevant:

@@ -19,11 +19,11 @@ _STEPS = 100
 
 
 class Step(NamedTuple):
-    """One lowering of the least support."""
+    """A least support at which some rule covers a new example."""
 
     support: float
     generated: int
-    """The strong rules that it adds."""
+    """The strong rules since the step before."""
     usable: int
     """Those of them that inference needs."""
     is_neck: bool
@@ -31,7 +31,7 @@ class Step(NamedTuple):
 
 class _Strong(NamedTuple):
     rule: FuzzyRule
-    count: int
+    right: int
     covered: int
 
 
@@ -64,26 +64,27 @@ def learn(
     strong = sorted(_strong(items, truth, least, confidence, length), key=_priority)
     rules: list[FuzzyRule] = []
     steps: list[Step] = []
-    covered = [0] * truth.shape[1]
-    for level, group in itertools.groupby(strong, lambda each: each.count * _STEPS // len(rows)):
-        found, usable, reached = list(group), [], list(covered)
+    covered, generated, is_past = [0] * truth.shape[1], 0, False
+    for level, found in itertools.groupby(strong, lambda each: each.right * _STEPS // len(rows)):
+        usable = []
         for rule, _, examples in found:
-            if examples & ~reached[rule.concept]:
-                reached[rule.concept] |= examples
+            generated += 1
+            if examples & ~covered[rule.concept]:
+                covered[rule.concept] |= examples
                 usable.append(rule)
-        is_neck = bool(usable) and len(found) > neck * len(usable)
-        steps.append(Step(level / _STEPS, len(found), len(usable), is_neck))
-        past = any(each.is_neck for each in steps)
+        if usable:
+            is_neck = not is_past and generated > neck * len(usable)
+            steps.append(Step(level / _STEPS, generated, len(usable), is_neck))
+            generated, is_past = 0, is_past or is_neck
         for rule in usable:
-            if not (past and any(e.concept == rule.concept for e in rules)):
+            if not is_past or all(each.concept != rule.concept for each in rules):
                 rules.append(rule)
-        covered = reached
     return memory._replace(rules=rules), steps
 
 
 def _priority(strong: _Strong) -> tuple[int, float, int, Condition]:
     rule = strong.rule
-    return -strong.count, -rule.confidence, len(rule.condition), rule.condition
+    return -strong.right, -rule.confidence, len(rule.condition), rule.condition
 
 
 def _strong(

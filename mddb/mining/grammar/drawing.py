@@ -6,6 +6,7 @@ stand in a column: edges that lead on pass to their right, and those that lead b
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from html import escape
 from itertools import pairwise
@@ -89,7 +90,7 @@ def _top(row: int) -> int:
 
 def _bulge(rows: int) -> int:
     """How far from the boxes an edge swings to pass so many rows."""
-    return 24 + round(18 * abs(rows) ** 0.8)
+    return 24 + round(18 * math.pow(abs(rows), 0.8))
 
 
 def _path(source: int, target: int, left: int, width: int) -> str:

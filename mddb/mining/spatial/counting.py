@@ -50,7 +50,7 @@ class _Groups:
 
     def flags(self, guards: int) -> NDArray[np.bool_]:
         packed = np.frombuffer(guards.to_bytes(self.width // 8 + 1, "little"), np.uint8)
-        return (packed[self.ends >> 3] >> (self.ends & 7) & 1).astype(bool)
+        return np.asarray(packed[self.ends >> 3] >> (self.ends & 7) & 1, bool)
 
 
 class _Slots:
