@@ -43,6 +43,7 @@ class Catalog(Struct, dict=True):
     tokens: int = 0
     has_views: bool = False
     """Whether any node has been stored that some queries must not see."""
+    commits: int = 0
     next_place: int = 1
     next_key: int = 1
     next_element: int = 1

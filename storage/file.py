@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
@@ -13,25 +12,27 @@ from sqlalchemy import insert
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 from mddb.errors import StorageError
-from mddb.storage import schema
+from mddb.storage import migrations, schema
 from mddb.storage.catalog import Catalog
 from mddb.storage.dialect import core
 from mddb.storage.views import VIEWS
 
-PATIENCE = 5.0
-"""How many seconds to wait for another process to let go of the file."""
+WORK_MEMORY = "2GiB"
+MOST_SPILLED = "32GiB"
+"""What a statement's sorts and joins may hold in memory, and beyond that on disk."""
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    "max_temp_directory_size": MOST_SPILLED,
     "storage_compatibility_version": schema.DUCKDB_FORMAT,
 }
 
 
 def open_memory() -> duckdb.DuckDBPyConnection:
     """A new, empty database that lives in memory."""
-    connection = duckdb.connect(":memory:", config=_SETTINGS)
+    connection = _connect(":memory:", read_only=False)
     _lay_out(connection)
     return connection
 
@@ -57,25 +58,36 @@ def exists(path: Path) -> bool:
     return os.path.exists(path) and not (path.is_file() and path.stat().st_size == 0)  # noqa: PTH110
 
 
-def open_file(path: Path, *, writable: bool, patience: float) -> duckdb.DuckDBPyConnection:
-    """A connection to a database of our own format."""
-    deadline = time.monotonic() + patience
-    while True:
-        try:
-            # The prefix stops DuckDB from opening CSV, Parquet or SQLite files as databases.
-            connection = duckdb.connect(f"duckdb:{path}", not writable, config=_SETTINGS)
-            break
-        except duckdb.Error as error:
-            if "Could not set lock" not in str(error):
-                raise _unopened(path, error) from error
-            if time.monotonic() > deadline:
-                raise StorageError(f"{path} is in use by another process") from error
-            time.sleep(0.05)
+def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection | None:
+    """A connection to a database of our own, or `None` while another process has it."""
+    if not exists(path):  # DuckDB would make an empty one.
+        raise StorageError(f"there is no database at {path}")
     try:
-        _check_format(path, connection)
+        # The prefix stops DuckDB from opening CSV, Parquet or SQLite files as databases.
+        connection = _connect(f"duckdb:{path}", read_only=not writable)
+    except duckdb.Error as error:
+        if "Could not set lock" in str(error) or "already open in" in str(error):
+            return None
+        raise _unopened(path, error) from error
+    try:
+        (migrations.migrate if writable else migrations.stored)(path, connection)
     except BaseException:
         connection.close()
         raise
+    return connection
+
+
+def _connect(name: str, *, read_only: bool) -> duckdb.DuckDBPyConnection:
+    settings = dict(_SETTINGS)
+    # Large sorts spill beside a file that is being written, where there is known to be room.
+    if read_only or name == ":memory:":
+        settings["temp_directory"] = str(Path(tempfile.gettempdir(), f"mddb-{os.urandom(8).hex()}"))
+    connection = duckdb.connect(name, read_only, config=settings)
+    # Before anything in the file is read: a stranger's views and macros must reach no other file.
+    connection.execute(
+        "SET enable_external_access = false; SET enable_progress_bar = false; "
+        f"SET operator_memory_limit = '{WORK_MEMORY}'"
+    )
     return connection
 
 
@@ -87,19 +99,6 @@ def _unopened(path: Path, error: duckdb.Error) -> StorageError:
     return StorageError(f"cannot open {path}: {error}")
 
 
-def _check_format(path: Path, connection: duckdb.DuckDBPyConnection) -> None:
-    try:
-        query = f"SELECT value::INTEGER FROM {schema.meta.name} WHERE name = 'format'"
-        ((found,),) = connection.execute(query).fetchall()
-    except (duckdb.Error, ValueError) as error:
-        raise StorageError(f"{path} is a DuckDB file, but not an mddb database") from error
-    if found != schema.FORMAT:
-        raise StorageError(
-            f"{path} has format {found}, from a newer mddb; this one reads format {schema.FORMAT}. "
-            "Upgrade mddb to open it"
-        )
-
-
 def _lay_out(connection: duckdb.DuckDBPyConnection) -> None:
     connection.begin()
     with core(connection) as sql:
@@ -108,6 +107,6 @@ def _lay_out(connection: duckdb.DuckDBPyConnection) -> None:
             for index in table.indexes:
                 sql.execute(CreateIndex(index))
         empty = msgspec.json.encode(Catalog()).decode()
-        for name, value in ("format", str(schema.FORMAT)), ("catalog", empty):
+        for name, value in ("format", str(migrations.current())), ("catalog", empty):
             sql.execute(insert(schema.meta).values(name=name, value=value))
     connection.commit()

@@ -12,7 +12,6 @@ from sqlalchemy import Column, Index, MetaData, Table
 
 from mddb.storage.dialect import Native
 
-FORMAT = 1
 DUCKDB_FORMAT = "v2.0.0"
 
 SCOPES = ("doc", "scene", "segment", "unit")

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
-import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -19,7 +17,8 @@ from sqlalchemy import ClauseElement, Connection, Executable, select, union_all,
 
 from mddb.errors import LimitError, QueryError, StorageError
 from mddb.model.document import Asset, Document, Origin
-from mddb.storage import file, records, schema
+from mddb.storage import file, migrations, records, schema
+from mddb.storage.access import Access
 from mddb.storage.catalog import Catalog
 from mddb.storage.dialect import core
 from mddb.storage.sorting import keep_sorted
@@ -29,6 +28,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _CATALOG = schema.meta.c.name == "catalog"
+_CATALOG_TEXT = f"SELECT value FROM {schema.meta.name} WHERE name = 'catalog'"
+_OF_FILES = duckdb.FatalException, duckdb.IOException, duckdb.InternalException
 _BATCH = 200
 _FETCH = 20_000
 _OF_VALUES = (duckdb.ConversionException, duckdb.OutOfRangeException, duckdb.BinderException)
@@ -45,8 +46,8 @@ class Fetched(NamedTuple):
 class Store:
     """The one handle that a process has on a database file, as DuckDB allows no second.
 
-    The file is opened read-only until something is written. Hold `lock` while using a store: a
-    transaction holds it from start to end.
+    Hold `lock` while using a store: a transaction holds it from start to end. Whenever it is free,
+    or a first write reopens the file, another process may have a turn.
     """
 
     _open: ClassVar[WeakValueDictionary[Path, Store]] = WeakValueDictionary()
@@ -55,7 +56,7 @@ class Store:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self.vectors_file = path and path.with_name(f"{path.name}.vectors")
-        self.lock = threading.RLock()
+        self.lock = Access(path, self._opened)
         self.in_transaction = False
         self.changes = 0
         """Rises whenever the contents may have changed, for those who cache something of them."""
@@ -63,9 +64,14 @@ class Store:
         """Rises with each `interrupt`, for work outside SQL to notice."""
         self._users = self._loads = 0
         self._is_broken = False
-        self._writable = path is None
-        self._spill = Path(tempfile.gettempdir(), f"mddb-{os.urandom(8).hex()}")
-        self._connect()
+        self._stored: str | None = None
+        with self.lock, translated():
+            if path and migrations.stored(path, self.raw) < migrations.current():
+                self.make_writable()
+
+    @property
+    def raw(self) -> duckdb.DuckDBPyConnection:
+        return self.lock.connection
 
     @classmethod
     def acquire(cls, path: Path | None, *, create: bool) -> Store:
@@ -85,56 +91,46 @@ class Store:
             return store
 
     def release(self) -> None:
-        with self.lock, self._opening:
+        with self.lock.mutex, self._opening:
             self._users -= 1
             if not self._users:
-                self._disconnect()
                 if self.path:
                     del self._open[self.path]
+                with translated():
+                    self.lock.close()
 
-    def _connect(self, patience: float = file.PATIENCE) -> None:
-        if path := self.path:
-            self.raw = file.open_file(path, writable=self._writable, patience=patience)
-        else:
-            self.raw = file.open_memory()
-        # Large sorts spill beside a file that is being written, where there is known to be room.
-        if not (path and self._writable):
-            self.raw.execute("SET temp_directory = ?", [str(self._spill)])
-        self.raw.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+    def _opened(self) -> None:
         self._seconds: float | None = None
         self._sql: Connection = core(self.raw)
         self._load_catalog()
 
-    def _disconnect(self) -> None:
-        self._sql.close()
-        self.raw.close()
-
     def _load_catalog(self) -> None:
-        ((stored,),) = self.read(select(schema.meta.c.value).where(_CATALOG))
+        """If nobody has written since it was last read, all that was derived from it stays."""
         try:
-            self.catalog = msgspec.json.decode(stored, type=Catalog)
-        except msgspec.MsgspecError as error:
+            ((stored,),) = self.raw.execute(_CATALOG_TEXT).fetchall()
+            if stored != self._stored:
+                self.catalog = msgspec.json.decode(stored, type=Catalog)
+                self._stored = stored
+                self.changes += 1
+        except (msgspec.MsgspecError, duckdb.Error, ValueError, TypeError) as error:
             raise StorageError(f"the catalog of {self.path} is damaged: {error}") from error
-        self.changes += 1
 
-    def make_writable(self, patience: float = file.PATIENCE) -> None:
-        if not self._writable:
-            self._disconnect()
-            self._writable = True
-            try:
-                self._connect(patience)
-            except StorageError:
-                self._writable = False
-                self._connect()
-                raise
+    def make_writable(self, patience: float | None = None) -> None:
+        self.lock.acquire(writable=True, patience=patience)
+        self.lock.release()
 
     def begin(self) -> None:
-        self.make_writable()
-        with translated():
-            self._limit(None)
-            self.raw.begin()
+        self.lock.acquire(writable=True)
+        try:
+            with self._guarded():
+                self._limit(None)
+                self.raw.begin()
+        except BaseException:
+            self.lock.release()
+            raise
         self.in_transaction = True
         self._is_broken = False
+        self._stored = None
 
     def commit(self) -> None:
         """Make the transaction's writes last. If that fails, they are rolled back."""
@@ -142,6 +138,7 @@ class Store:
             with self.writer():
                 if not self._loads:
                     keep_sorted(self._sql, self.catalog)
+                self.catalog.commits += 1
                 # This also fails loudly in an aborted transaction, whose COMMIT would not.
                 stored = msgspec.json.encode(self.catalog).decode()
                 self._sql.execute(update(schema.meta).where(_CATALOG).values(value=stored))
@@ -149,14 +146,29 @@ class Store:
         except BaseException:
             self.rollback()
             raise
-        self.in_transaction = False
+        self.in_transaction, self._stored = False, stored
+        self.lock.release()
 
     def rollback(self) -> None:
         self.in_transaction = False
-        with translated():
+        try:
             with suppress(duckdb.TransactionException):  # A failed COMMIT has ended it.
                 self.raw.rollback()
             self._load_catalog()
+        except (duckdb.Error, StorageError):
+            self.lock.is_spoilt = True
+        finally:
+            self.lock.release()
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """After a full disk or the like, DuckDB refuses all else until the file is reopened."""
+        try:
+            with translated():
+                yield
+        except StorageError as error:
+            self.lock.is_spoilt |= isinstance(error.__cause__, _OF_FILES)
+            raise
 
     @contextmanager
     def writer(self) -> Iterator[Writer]:
@@ -165,7 +177,7 @@ class Store:
             raise StorageError("a write in this transaction failed, so none of it can be kept")
         self.changes += 1
         self._is_broken = True
-        with translated():
+        with self._guarded():
             self._limit(None)
             yield Writer(self.raw, self._sql, self.catalog)
         self._is_broken = False
@@ -173,7 +185,7 @@ class Store:
     @contextmanager
     def atomic(self) -> Iterator[None]:
         """The open transaction, or else one that lasts as long as the block."""
-        with self.lock:
+        with self.lock.mutex:
             if self.in_transaction:
                 yield
                 return
@@ -188,13 +200,13 @@ class Store:
     @contextmanager
     def loading(self) -> Iterator[None]:
         """Sort the search tables once, after all the transactions of a block."""
-        with self.lock:
+        with self.lock.mutex:
             self._loads += 1
             before = dict(self.catalog.disorder)
         try:
             yield
         finally:
-            with self.lock:
+            with self.lock.mutex:
                 self._loads -= 1
         if self.catalog.disorder != before:
             with self.atomic():
@@ -204,7 +216,7 @@ class Store:
         """Run a compiled query, for at most so many seconds."""
         began = time.monotonic()
         rows: list[tuple[Any, ...]] = []
-        with translated():
+        with self.lock, self._guarded():
             try:
                 self._limit(seconds)
                 cursor = self.raw.execute(sql, parameters)
@@ -234,17 +246,16 @@ class Store:
     def interrupt(self) -> None:
         """Stop the running statement. Any thread may call this, without the lock."""
         self.interrupts += 1
-        with suppress(duckdb.Error):
-            self.raw.interrupt()
+        self.lock.interrupt()
 
     def read(self, query: Executable) -> Sequence[Any]:
-        with translated():
+        with self.lock, self._guarded():
             self._limit(None)
             return self._sql.execute(query).all()
 
     def arrow(self, query: ClauseElement) -> pa.Table:
         """The rows of a query without parameters, as Arrow."""
-        with translated():
+        with self.lock, self._guarded():
             self._limit(None)
             return self.raw.sql(str(query.compile(self._sql))).to_arrow_table()
 

@@ -286,6 +286,29 @@ class Database:
         with self._turn():
             return exchange.export(self._library, self._formats.exporter(to), output, chosen)
 
+    # Upkeep
+
+    def check(self) -> list[str]:
+        """What is damaged or out of step in the database. `compact` mends the search tables."""
+        from mddb.database.upkeep import check
+
+        with self._turn():
+            return check(self._library)
+
+    def backup(self, destination: PathLike) -> Path:
+        """Copy the database as it is at one moment, to a new file or into a folder."""
+        from mddb.database.upkeep import backup
+
+        with self._turn():
+            return backup(self._library, Path(destination).expanduser())
+
+    def compact(self) -> None:
+        """Build the file afresh from its documents, with no trace of what was deleted."""
+        from mddb.database.upkeep import compact
+
+        with self._turn():
+            compact(self._library)
+
     # Plug-ins
 
     def register_step(self, step: Step) -> None:
@@ -339,7 +362,6 @@ class Database:
             if self._in_transaction:
                 raise StorageError("a transaction is open already")
             self._store.begin()
-            self._store.lock.acquire()
             self._in_transaction = True
 
     def commit(self) -> None:
@@ -356,21 +378,20 @@ class Database:
         with self._turn():
             if self._in_transaction:
                 self._in_transaction = False
-                self._store.lock.release()
                 action()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
+        if self._is_closed:
+            raise MddbError("the database is closed")
         with self._store.lock:
-            if self._is_closed:
-                raise MddbError("the database is closed")
             if self._store.in_transaction and not self._in_transaction:
                 raise StorageError("another connection of this thread has a transaction open")
             yield
 
     def close(self) -> None:
         """Let go of the file. An open transaction is rolled back."""
-        with self._store.lock:
+        with self._store.lock.mutex:
             if not self._is_closed:
                 if self._in_transaction:
                     self.rollback()

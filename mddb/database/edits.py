@@ -60,6 +60,10 @@ class _Edit:
             case s.DeleteDocuments(target):
                 if isinstance(target, s.Address) and target.segment:
                     raise QueryError("a document is deleted whole", target.segment.span)
+                # Without reading it, so that a damaged document can be deleted too.
+                uris = [text_of(target.uri, "a uri")] if isinstance(target, s.Address) else []
+                if self._library.remove(uris):
+                    return _counted("deleted", 1)
                 found = hits(self._reader, target, (), self._text)
                 return _counted("deleted", self._library.remove(list(found)))
             case s.Update(target):
