@@ -9,6 +9,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from mddb.ingest.corrections import corrected
 from mddb.ingest.counterparts import (
     Counterparts,
     free_id,
@@ -52,11 +53,8 @@ def with_annotations(analysed: Document, stored: Document, known: Collection[str
     """A new analysis of a file, with all that is the user's in its `stored` document."""
     if stored.origin and analysed.origin and stored.origin.stamp != analysed.origin.stamp:
         stored = retracted(stored)  # What models concluded was about the file as it was.
-    analysed = replace(analysed, concluded=stored.concluded)
-    carried = settled(_Carrier(analysed, unjoined(stored), _makers(stored, known)).document())
-    # Every analysis passes here on its way to the database, so this is the place to apply the
-    # corrections again. `Counterparts` finds the object that each of them now means.
-    return replace(carried, corrections=stored.corrections)
+    analysed = corrected(replace(analysed, concluded=stored.concluded), stored)
+    return settled(_Carrier(analysed, unjoined(stored), _makers(stored, known)).document())
 
 
 def _used(document: Document) -> set[str | None]:

@@ -44,11 +44,12 @@ class Editor:
         self.units = {unit.id: unit for unit in document.units}
         self.objects = {u.id: {each.id: each for each in u.objects} for u in document.units}
         self.mappings = list(document.mappings)
-        self._corrections = list(document.corrections)
-        self._regions: dict[tuple[str, str], list[Members]] = defaultdict(list)
+        self.corrections = list(document.corrections)
+        self._regions: dict[tuple[str, str], list[Object]] = defaultdict(list)
         for each in document.mappings:
             if len(each.source.objects) == len(each.target.objects) == 1:
-                self._regions[each.target.unit, each.target.objects[0]].append(each.source)
+                region = self.objects[each.source.unit][each.source.objects[0]]
+                self._regions[each.target.unit, each.target.objects[0]].append(region)
 
     def document(self) -> Document:
         units = []
@@ -75,7 +76,7 @@ class Editor:
             mappings=tuple(
                 each for each in mappings if each.source.objects and each.target.objects
             ),
-            corrections=tuple(self._corrections),
+            corrections=tuple(self.corrections),
         )
         return with_layout_tree(edited)
 
@@ -138,9 +139,6 @@ class Editor:
         self.mappings.append(Mapping(original, Members(unit, (added,)), same=True))
         return added
 
-    def keep(self, correction: Correction) -> None:
-        self._corrections.append(correction)
-
     def _record(
         self,
         name: str,
@@ -152,16 +150,15 @@ class Editor:
         if unit.step is not None:
             before = tuple(self._located(name, each) for each in dict.fromkeys(objects))
             segment: Segment | None = self.segments.get(unit.segment or "")
-            self.keep(
+            self.corrections.append(
                 Correction(replace(unit, objects=before, relations=relations), segment, changes)
             )
 
     def _located(self, unit: str, name: str) -> Object:
         """An object with the box of the region that is mapped to it, to know it by later."""
         each = self.objects[unit][name]
-        for end in self._regions[unit, name]:
-            region = self.objects[end.unit].get(end.objects[0])
-            if region and not (each.box or each.track):
+        for region in self._regions[unit, name]:
+            if not (each.box or each.track):
                 each = replace(each, box=region.box, track=region.track)
         return each
 
