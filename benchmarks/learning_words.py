@@ -38,7 +38,7 @@ TOPICS = {
     "food": ("jazz", "food kitchen"),
     "home": ("disco", "furniture electronic appliance indoor"),
 }
-PAPER = {"parts": False, "every": 0, "audio_buoys": 1000}
+PAPER = {"parts": False, "balanced": False, "every": 0, "audio_buoys": 1000}
 
 
 def figures(db: mddb.Database, title: str, **options: Any) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from scipy.optimize import nnls
 from scipy.special import xlogy
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import KMeans
@@ -21,7 +22,7 @@ from mddb.classify.ranking import Numbers
 
 Words = NDArray[np.uint64]
 
-_CLUSTERED = 20_000
+_CLUSTERED, _ALIGNED = 20_000, 1000
 _PRIME = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -115,9 +116,24 @@ def chi_square(counts: sparse.csr_array, truths: NDArray[np.bool_]) -> Numbers:
     return np.asarray(total * excess**2 / np.maximum(margins, 1))
 
 
+def aligned(kernels: Sequence[Numbers], truths: NDArray[np.bool_]) -> Numbers:
+    """The weights under which a sum of kernels is most like the agreement of the labels.
+
+    An example's likeness to itself tells nothing, so diagonals are left out.
+    """
+    step = -(-len(truths) // _ALIGNED)
+    labels = truths[::step].astype(float)
+    apart, columns = ~np.eye(len(labels), dtype=bool), []
+    for kernel in labels @ labels.T, *(each[::step, ::step] for each in kernels):
+        means = (kernel * apart).sum(0) / (len(kernel) - 1)
+        columns.append((kernel - means - means[:, None] + means.mean())[apart])
+    weights = nnls(np.stack(columns[1:], 1), columns[0])[0]
+    return np.asarray(weights / weights.max()) if weights.any() else np.ones(len(kernels))
+
+
 class TermMachines(Machines):
     """On counts of terms. Each modality has `widths` of the columns and one of the `kernels`,
-    and the kernel of the whole is their sum.
+    and the kernel of the whole is their sum: if `balanced`, weighted to fit the labels best.
 
     Each label's machine sees the terms whose chi-square reaches `theta`, as `log` frequencies of
     length 1 or as `relative` ones that sum to 1, and if `weighted`, by their redundancy.
@@ -130,12 +146,14 @@ class TermMachines(Machines):
         *,
         frequencies: str = "log",
         weighted: bool = True,
+        balanced: bool = False,
         theta: float = 0.01,
         gamma: float = 1.0,
         c: float = 4.0,
         cost: float = 2.0,
     ) -> None:
         self.kernels, self.widths, self.frequencies = kernels, widths, frequencies
+        self.balanced = balanced
         self.weighted, self.theta, self.gamma, self.c, self.cost = weighted, theta, gamma, c, cost
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -144,6 +162,10 @@ class TermMachines(Machines):
         self.edges_ = np.cumsum([0, *(self.widths or [counts.shape[1]])])
         self.importance_ = redundancy(counts) if self.weighted else np.ones(counts.shape[1])
         self.selected_ = chi_square(counts, truths) >= self.theta
+        self.shares_ = np.ones(len(self.kernels))
+        if self.balanced and len(self.kernels) > 1:
+            everything = np.ones(counts.shape[1], bool)
+            self.shares_ = aligned(list(self._parts(counts, everything)), truths)
         self._fit(counts, truths, groups)
         return self
 
@@ -153,14 +175,16 @@ class TermMachines(Machines):
 
     def _kernels(self, X: Any) -> Iterator[Numbers]:
         for selected in self.selected_:
-            total = np.zeros((X.shape[0], self.examples_.shape[0]))
-            for name, (low, high) in zip(
-                self.kernels, itertools.pairwise(self.edges_), strict=True
-            ):
-                if len(columns := low + np.flatnonzero(selected[low:high])):
-                    these, those = (self._vectors(each, columns) for each in (X, self.examples_))
-                    total += KERNELS[name](these, those, self.gamma)
-            yield total
+            parts = zip(self.shares_, self._parts(X, selected), strict=True)
+            yield np.asarray(sum(share * part for share, part in parts))
+
+    def _parts(self, X: Any, selected: NDArray[np.bool_]) -> Iterator[Numbers]:
+        for name, (low, high) in zip(self.kernels, itertools.pairwise(self.edges_), strict=True):
+            if len(columns := low + np.flatnonzero(selected[low:high])):
+                these, those = (self._vectors(each, columns) for each in (X, self.examples_))
+                yield KERNELS[name](these, those, self.gamma)
+            else:
+                yield np.zeros((X.shape[0], self.examples_.shape[0]))
 
     def _vectors(self, counts: sparse.csr_array, columns: NDArray[np.intp]) -> sparse.csr_array:
         is_log = self.frequencies == "log"

@@ -6,7 +6,7 @@ from footage import tone, write_sound
 
 import mddb
 from mddb.perception.music.description import MOST_EXCERPTS, Music, describe_music
-from mddb.perception.music.packets import BLOCK, HIGH, LOW, packets
+from mddb.perception.music.packets import BLOCK, HIGH, LOW, eight_levels, eight_more, in_order
 from mddb.perception.music.wavelet import NAMES
 
 RATE = 16_000
@@ -36,8 +36,8 @@ def test_packets_are_those_of_repeated_filtering():
         pairs[1::2] = pairs[1::2, ::-1]
         bands = pairs.reshape(2**level, -1)
         if level == 8:
-            np.testing.assert_allclose(packets(block)[0].T, bands, atol=1e-4)
-    np.testing.assert_allclose(packets(block)[1], bands.ravel(), atol=1e-4)
+            np.testing.assert_allclose(in_order(eight_levels(block)).T, bands, atol=1e-4)
+    np.testing.assert_allclose(in_order(eight_more(eight_levels(block))), bands.ravel(), atol=1e-4)
     assert (bands**2).sum() == pytest.approx((block**2).sum(), rel=1e-4)
 
 

@@ -43,7 +43,7 @@ class ConceptsMethod(Method[Views]):
     name = "concepts"
     level = "object"
     scans = True
-    options: ClassVar[Options] = {"hidden": 64, "scales": [1, 0.5, 0.25], "least": 0.6}
+    options: ClassVar[Options] = {"hidden": 64, "scales": [1, 0.5, 0.25], "least": 0.5}
     lacking = "had no photo or video frame"
 
     def describe(

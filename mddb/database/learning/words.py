@@ -55,6 +55,7 @@ class WordsMethod(Method[Story]):
         "every": 1.0,
         "frames": 1,
         "parts": True,
+        "balanced": True,
     }
     lacking = (
         "had no speech, video or audio to describe, or still needed the step speech: run mddb "
@@ -79,10 +80,9 @@ class WordsMethod(Method[Story]):
         truths = np.array([[name in each for name in names] for each in labels])
         arrays: dict[str, Array] = {}
         for modality in options["modalities"]:
-            for at in range(len(_WIDTHS[modality])):
-                buoys = Buoys(options[f"{modality}_buoys"], options["seed"])
-                buoys.fit(np.concatenate([each[modality][at] for each in features]))
-                arrays |= arrays_of(buoys, f"{modality} {at}")
+            for name, at, size in _vocabularies(modality, options):
+                rows = np.concatenate([each[modality][at] for each in features])
+                arrays |= arrays_of(Buoys(size, options["seed"]).fit(rows), name)
         counts = []
         for modality, streams in _streams(features, options, arrays):
             grams = NGrams(options["n"])
@@ -93,7 +93,11 @@ class WordsMethod(Method[Story]):
             raise MddbError("too few examples: no word occurs twice among them")
         machines = _machines(options).set_params(widths=widths)
         machines.fit(sparse.hstack(counts), truths if options["several"] else truths.argmax(1))
-        terms = Table(("modality", "terms"), tuple(zip(options["modalities"], widths, strict=True)))
+        shares = machines.shares_.round(3).tolist()
+        terms = Table(
+            ("modality", "terms", "weight"),
+            tuple(zip(options["modalities"], widths, shares, strict=True)),
+        )
         arrays |= arrays_of(machines, "machines")
         return Model(self.name, {"labels": names}, arrays, {"terms": terms})
 
@@ -138,8 +142,15 @@ def _check(options: Options) -> None:
 
 def _machines(options: Options) -> TermMachines:
     kernels = options["kernel"] * (len(options["modalities"]) // len(options["kernel"]))
-    own = {name: options[name] for name in ("frequencies", "theta", "gamma", "c")}
+    own = {name: options[name] for name in ("frequencies", "theta", "gamma", "c", "balanced")}
     return TermMachines(kernels, weighted=options["redundancy"], **own)
+
+
+def _vocabularies(modality: str, options: Options) -> Iterator[tuple[str, int, int]]:
+    """The name, descriptor and size of each. Coarse ones give unlike stories words in common."""
+    for divisor in (1, 4, 16) if options["parts"] else (1,):
+        for at in range(len(_WIDTHS[modality])):
+            yield f"{modality} {at}/{divisor}", at, max(options[f"{modality}_buoys"] // divisor, 2)
 
 
 def _streams(
@@ -148,11 +159,14 @@ def _streams(
     """For each modality, each story's words: those that join a frame's buoys, then the buoys."""
     for modality in options["modalities"]:
         streams = [story[modality] for story in stories]
-        if count := len(_WIDTHS[modality]):
-            buoys = [restored(Buoys(), f"{modality} {at}", arrays) for at in range(count)]
-            for at, story in enumerate(streams):
-                parts = [each.transform(rows) for each, rows in zip(buoys, story, strict=True)]
-                streams[at] = [collapsed(e) for e in (joined(parts), *parts * options["parts"])]
+        if buoys := [
+            (restored(Buoys(), name, arrays), at)
+            for name, at, _ in _vocabularies(modality, options)
+        ]:
+            for number, story in enumerate(streams):
+                parts = [each.transform(story[at]) for each, at in buoys]
+                whole = joined(parts[: len(story)])
+                streams[number] = [collapsed(e) for e in (whole, *parts * options["parts"])]
         yield modality, streams
 
 

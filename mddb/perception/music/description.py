@@ -42,10 +42,10 @@ def describe_music(chunks: Iterable[Floats], seconds: float) -> Music | None:
     stride = max(2, math.ceil(seconds * SAMPLE_RATE / BLOCK / MOST_EXCERPTS))
     due = 0
     for at, block in enumerate(blocks(chunks, BLOCK)):
-        levels = wavelet.add(block)
+        wavelet.add(block)
         # A short last block says little, and would count as much as a whole one.
         is_long = len(block) >= (BLOCK // 2 if excerpts else SHORTEST)
         if at >= due and is_long and block.std() > _SILENCE:
-            excerpts.append(np.r_[describe_excerpt(block), levels])
+            excerpts.append(np.concatenate([describe_excerpt(block), wavelet.add_spectrum()]))
             due = at + stride
     return Music(wavelet.features(), np.stack(excerpts)) if excerpts else None

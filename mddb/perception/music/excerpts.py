@@ -26,6 +26,8 @@ _TUNEFUL = np.arange(13, 192)
 _PITCHES = np.rint(12 * np.log2(_TUNEFUL * SAMPLE_RATE / _FRAME / 440)).astype(int) % 12
 _CHROMA = np.eye(12, dtype=np.float32)[_PITCHES]
 _RANKS = [0, 3, 6, 9, 10, 11]
+_EIGHTHS = np.repeat(np.eye(8, dtype=np.float32), 6, 0) / 6
+_PAIRS = np.triu_indices(8, 1)
 _TINY = 1e-4
 
 
@@ -59,22 +61,34 @@ def describe_excerpt(samples: Floats) -> Floats:
 
 
 def _spread(values: Floats) -> Floats:
-    return np.asarray(np.log(values.std(0) + _TINY))
+    return np.log(_centred(values)[1])
 
 
 def _standard(values: Floats) -> Floats:
-    return np.asarray((values - values.mean(0)) / (values.std(0) + _TINY))
+    return np.asarray(np.divide(*_centred(values)))
+
+
+def _centred(values: Floats) -> tuple[Floats, Floats]:
+    """Less their means, and their deviations: on small arrays, twice as fast as NumPy's `std`."""
+    shares = np.full(len(values), 1 / len(values), np.float32)
+    centred = values - shares @ values
+    return centred, np.sqrt(shares @ (centred * centred)) + _TINY
 
 
 def _peakedness(spectra: Floats, levels: Floats) -> list[Floats]:
     """For each octave, the contrast of its peaks with its valleys, and its flatness."""
     found = np.empty((2, len(_OCTAVES) - 1, len(levels)), np.float32)
     for at, (low, high) in enumerate(itertools.pairwise(_OCTAVES)):
-        ranked, tenth = np.sort(levels[:, low:high]), (high - low) // 10
-        found[0, at] = ranked[:, -tenth:].mean(1) - ranked[:, : 2 * tenth].mean(1)
-        found[1, at] = np.log(spectra[:, low:high].mean(1)) - ranked.mean(1)
+        tenth, shares = (high - low) // 10, np.zeros((2, high - low), np.float32)
+        shares[0, -tenth:], shares[0, : 2 * tenth], shares[1] = (
+            1 / tenth,
+            -0.5 / tenth,
+            1 / (high - low),
+        )
+        found[:, at] = shares @ np.sort(levels[:, low:high]).T
+        found[1, at] = np.log(spectra[:, low:high] @ shares[1]) - found[1, at]
     contrast, peakedness = found.transpose(0, 2, 1)
-    mean = np.log(peakedness.mean(0) + _TINY)
+    mean = np.log(np.abs(peakedness.mean(0)) + _TINY)
     return [contrast.mean(0), _spread(contrast), mean, _spread(peakedness)]
 
 
@@ -97,13 +111,13 @@ def _fluctuation(mels: Floats) -> list[Floats]:
     swell = np.exp(mels / 2)
     taper = np.sqrt(np.hanning(len(mels) + 2)[1:-1, None], dtype=np.float32)
     energies = np.abs(fft.rfft((swell / swell.mean(0) - 1) * taper, 256, axis=0)) ** 2 / len(mels)
-    table = np.log(np.add.reduceat(energies, _RATES).reshape(len(_RATES), 8, -1).mean(2) + _TINY)
+    table = np.log(np.add.reduceat(energies, _RATES) @ _EIGHTHS + _TINY)
     return [table.ravel(), (table - table.mean(0)).ravel()]
 
 
 def _attacks(mels: Floats) -> list[Floats]:
     """How each of eight bands rises and falls, and which do so together, as under drums."""
-    bands = mels.reshape(len(mels), 8, -1).mean(2)
+    bands = mels @ _EIGHTHS
     steps = bands[2:] - bands[:-2]
     levels, changes = _standard(bands), _standard(steps)
     squares = changes * changes
@@ -113,7 +127,7 @@ def _attacks(mels: Floats) -> list[Floats]:
         _spread(steps),
         np.arcsinh((squares * changes).mean(0)),
         np.log((squares * squares).mean(0) + _TINY),
-        (changes.T @ changes / len(changes))[np.triu_indices(8, 1)],
+        (changes.T @ changes / len(changes))[_PAIRS],
     ]
 
 

@@ -23,15 +23,22 @@ _REACH = 112
 """Four levels reach over 106 samples, which is within seven steps of 16."""
 
 
-def packets(block: Floats) -> tuple[Floats, Floats]:
-    """The bands, from low to high, after 8 levels (256 times by 256 bands) and after 16."""
+def eight_levels(block: Floats) -> Floats:
+    """256 times by 256 bands, which `in_order` sorts."""
     # The block is cut into 64 columns that overlap, so that the first stage is like the others.
     columns = sliding_window_view(_wrapped(block), 1024 + _REACH - 16)[::1024].T.copy()
     fourth = _four_levels(columns).transpose(2, 0, 1).reshape(-1, 16)
-    eighth = _four_levels(_wrapped(fourth)).reshape(256, 256)
-    twelfth = _four_levels(_wrapped(eighth)).reshape(16, -1)
-    sixteenth = _matrix(16) @ twelfth
-    return eighth.take(_by_frequency(8), 1), sixteenth.take(_by_frequency(16))
+    return _four_levels(_wrapped(fourth)).reshape(256, 256)
+
+
+def eight_more(bands: Floats) -> Floats:
+    """From those, the bands after 16 levels: one value each."""
+    return (_matrix(16) @ _four_levels(_wrapped(bands)).reshape(16, -1)).ravel()
+
+
+def in_order(bands: Floats) -> Floats:
+    """With the bands, which lie along the last axis, from low to high."""
+    return bands.take(_by_frequency(bands.shape[-1].bit_length() - 1), -1)
 
 
 def _halved(bands: NDArray[np.float64]) -> NDArray[np.float64]:

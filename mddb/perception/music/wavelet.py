@@ -10,14 +10,16 @@ from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
 from mddb.model.steps import SAMPLE_RATE
-from mddb.perception.music.packets import BLOCK, Floats, packets
+from mddb.perception.music.packets import BLOCK, Floats, eight_levels, eight_more, in_order
 
 _BEATS, _OCTAVES, _NOTES = 20, 11, 3
 _SLOWEST, _FASTEST = 40, 240
 _RATE = SAMPLE_RATE / 256
 """Of the bands after eight levels. The paper's nine give about that at a CD's sample rate."""
 _LAGS = np.arange(int(60 * _RATE / _FASTEST), int(60 * _RATE / _SLOWEST) + 3)
-_BANDS = np.repeat(np.eye(7, dtype=np.float32), [4, 4, 8, 16, 32, 64, 128], 1)
+_BANDS = np.repeat(np.eye(7, dtype=np.float32), [4, 4, 8, 16, 32, 64, 128], 1)[
+    :, in_order(np.arange(256, dtype=np.float32)).argsort()
+]
 """Adds those bands up by octave."""
 _EDGES = BLOCK >> np.arange(_OCTAVES, -1, -1)
 _FLOOR = 1e-10
@@ -43,17 +45,25 @@ class WaveletFeatures:
     def __init__(self) -> None:
         self._beats = np.zeros(_FASTEST + 1)
         self._energies = np.zeros(BLOCK, np.float32)
-        self._samples = 0
+        self._bands = self._energies[:0]
+        self._samples = self._analysed = self._last = 0
 
-    def add(self, block: Floats) -> Floats:
-        """Take in up to `BLOCK` samples, and give each octave's highest and mean level in them."""
+    def add(self, block: Floats) -> None:
+        """Take in the beats of up to `BLOCK` samples."""
         self._samples += len(block)
-        bands, spectrum = packets(np.r_[block, np.zeros(BLOCK - len(block), np.float32)])
+        self._last = len(block)
+        padded = np.concatenate([block, np.zeros(BLOCK - len(block), np.float32)])
+        self._bands = eight_levels(padded)
+        self._vote(_BANDS @ np.abs(self._bands[: max(len(block) // 256, 1)]).T)
+
+    def add_spectrum(self) -> Floats:
+        """Take in the last block's spectrum too, and give each octave's highest and mean level."""
+        spectrum = in_order(eight_more(self._bands))
         spectrum *= spectrum
         self._energies += spectrum
-        self._vote(_BANDS @ np.abs(bands[: max(len(block) // 256, 1)]).T)
+        self._analysed += self._last
         highest, total = (each.reduceat(spectrum, _EDGES[:-1]) for each in (np.maximum, np.add))
-        levels = np.r_[highest, total / np.diff(_EDGES)] * (BLOCK / len(block))
+        levels = np.concatenate([highest, total / np.diff(_EDGES)]) * (BLOCK / self._last)
         return _decibels(levels + _FLOOR).astype(np.float32)
 
     def features(self) -> Floats:
@@ -76,15 +86,16 @@ class WaveletFeatures:
         histogram = gaussian_filter1d(self._beats, 1) * BLOCK / max(self._samples, 1)
         peaks = _peaks(histogram)
         table = np.zeros((_BEATS, 3))
-        for row, peak in zip(table, _strongest(histogram, peaks, _BEATS), strict=False):
-            low = np.flatnonzero(np.r_[True, histogram < histogram[peak] / 2, True])
-            side = np.searchsorted(low, peak + 1)
-            row[:] = histogram[peak], peak, low[side] - low[side - 1] - 1
+        tempos = _strongest(histogram, peaks, _BEATS)
+        # A peak is as wide as the run of bins that reach half its height.
+        runs = (histogram < histogram[tempos, None] / 2).cumsum(1)
+        widths = (runs == np.take_along_axis(runs, tempos[:, None], 1)).sum(1) - 1
+        table[: len(tempos)] = np.transpose([histogram[tempos], tempos, widths])
         whole = len(peaks), histogram.max(), histogram.mean(), self._samples / SAMPLE_RATE
         return np.concatenate([table.ravel(), whole])
 
     def _of_frequency(self) -> NDArray[np.float64]:
-        energies = self._energies * (BLOCK / max(self._samples, 1)) + _FLOOR
+        energies = self._energies * (BLOCK / max(self._analysed, 1)) + _FLOOR
         table = np.zeros((_OCTAVES, 2 * _NOTES + 1))
         table[:, :-1:2] = _decibels(_FLOOR)
         for row, (low, high) in zip(table, itertools.pairwise(_EDGES), strict=True):
