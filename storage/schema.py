@@ -1,5 +1,5 @@
-"""The tables of a database. `meta`, `models`, `documents`, `assets` and `vectors` are the truth;
-the rest are search tables, derived from them.
+"""The tables of a database. `meta`, `models`, `failures`, `documents`, `assets` and `vectors` are
+the truth; the rest are search tables, derived from them.
 
 There are no foreign keys, as DuckDB's forbid deleting a child and its parent in one transaction.
 """
@@ -65,6 +65,9 @@ _ASSET = {"doc": "INTEGER", "position": "INTEGER", "segment": "VARCHAR", "place"
 
 meta = Table("mddb_meta", metadata, *_columns(name="VARCHAR", value="VARCHAR"))
 models = _table("models", name="VARCHAR", attached="BOOLEAN", record="bytes")
+failures = _table(
+    "failures", path="VARCHAR", step="VARCHAR", cause="VARCHAR", stamp="VARCHAR", time="VARCHAR"
+)
 documents = _table(
     "documents",
     doc="INTEGER",

@@ -126,6 +126,16 @@ class Writer:
         self._sql.execute(delete(schema.models).where(schema.models.c.name == name))
         self._count(schema.models, -1, disorder=0)
 
+    def replace_failures(self, paths: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
+        """Forget the failures of some files, and add others."""
+        from mddb.storage.arrow import from_rows
+
+        failures = schema.failures
+        gone = self._sql.execute(delete(failures).where(among(failures.c.path, paths)))
+        self._count(failures, -gone.scalar_one(), disorder=0)
+        if rows:
+            self._append(failures, from_rows(failures, rows))
+
     def _count(self, target: Table, added: int, disorder: int) -> None:
         catalog = self._catalog
         catalog.rows[target.name] = catalog.rows.get(target.name, 0) + added

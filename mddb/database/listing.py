@@ -16,6 +16,7 @@ from mddb.model.vocabulary import NEAR, RelationType, key
 from mddb.querylang import predicates, syntax
 from mddb.querylang.binder import choice
 from mddb.storage import schema
+from mddb.storage.failures import stored_failures
 
 
 def show(reader: Reader, what: syntax.Name) -> Result:
@@ -113,6 +114,12 @@ def _documents(reader: Reader) -> Result:
     return Result(("uri", "kind"), [tuple(row) for row in reader.library.store.read(query)])
 
 
+def _failures(reader: Reader) -> Result:
+    failures = stored_failures(reader.library.store)
+    rows = [(each.path, each.step, each.cause, each.time) for each in failures]
+    return Result(("path", "step", "cause", "time"), rows)
+
+
 def _counts(reader: Reader) -> Result:
     store, places = reader.library.store, schema.places.c
     listed = select(places.scope, func.count()).where(places.listed).group_by(places.scope)
@@ -138,6 +145,7 @@ LISTINGS: dict[str, Callable[[Reader], Result]] = {
     "transformations": _transformations,
     "properties": _properties,
     "documents": _documents,
+    "failures": _failures,
     "counts": _counts,
     "near": _near,
     "models": catalogue.listing,

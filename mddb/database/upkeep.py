@@ -13,6 +13,7 @@ from mddb.database.library import Library
 from mddb.errors import DocumentError, StorageError
 from mddb.model.graph import Graph
 from mddb.storage import fingerprints
+from mddb.storage.failures import stored_failures
 from mddb.storage.store import Store, translated
 
 _BATCH = 100
@@ -108,6 +109,8 @@ def _rebuilt(library: Library, path: Path, report: Callable[[str], None]) -> Ite
         with fresh.store.atomic():
             fresh.set_vocabulary(library.vocabulary())
             fresh.write(_graphs(library.store, fresh, report))
+            with fresh.store.writer() as writer:
+                writer.replace_failures((), stored_failures(library.store))
             # Names that queries and saved concepts may use stay known.
             known, catalog = library.store.catalog, fresh.store.catalog
             catalog.code_signatures(known.signatures)

@@ -145,6 +145,10 @@ class Origin(Value, frozen=True):
     """Steps that suit the file and have not run."""
     properties: tuple[str, ...] = ()
     """The document's properties that steps wrote. The others are the user's."""
+    digest: str = ""
+    """The SHA-256 of the file and, after a space, one of any files that are read with it."""
+    volume: str = ""
+    """Where the file's disk was mounted, unless that was the root."""
 
 
 class Correction(Value, frozen=True):
