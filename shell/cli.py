@@ -18,6 +18,7 @@ from typing import Any
 
 import mddb
 from mddb.shell import progress
+from mddb.shell.cancelling import cancellable
 from mddb.shell.session import FORMATS, Session, parameter, read_script
 from mddb.shell.terminal import counted, fail, note, printable, say
 
@@ -158,7 +159,8 @@ def _query(args: Arguments) -> bool:
     with mddb.connect(args.db, create=builds) as db:
         session = _session(db, args)
         if args.output:
-            session.show(db.execute(text, session.parameters))
+            with cancellable(db):
+                session.show(db.execute(text, session.parameters))
         else:
             session.run(text)
         return _is_finished(db)

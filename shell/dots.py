@@ -15,6 +15,7 @@ from dataclasses import dataclass
 
 import mddb
 from mddb.shell import progress
+from mddb.shell.cancelling import cancellable
 from mddb.shell.examples import EXAMPLES
 from mddb.shell.session import FORMATS, Session, parameter, read_script, save
 from mddb.shell.terminal import has_color, say, styled
@@ -247,7 +248,8 @@ def _import(session: Session, rest: str) -> None:
 def _sql(session: Session, rest: str) -> None:
     """query views such as mddb_objects in DuckDB's SQL"""
     began = time.perf_counter()
-    session.show(session.db.sql(rest), time.perf_counter() - began)
+    with cancellable(session.db):
+        session.show(session.db.sql(rest), time.perf_counter() - began)
 
 
 @_dot("quit")

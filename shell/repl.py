@@ -37,7 +37,6 @@ def interact(session: Session) -> None:
             else:
                 run_script(session, text)
         except KeyboardInterrupt:
-            db.interrupt()
             say("\nCancelled.")
         except mddb.MddbError as error:
             fail(error)

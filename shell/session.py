@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mddb
+from mddb.shell.cancelling import cancellable
 from mddb.shell.table import records, table
 from mddb.shell.terminal import counted, has_color, note, page, say
 
@@ -40,9 +41,10 @@ class Session:
     def run(self, text: str) -> None:
         """Run statements, and print each result as it comes."""
         began = time.perf_counter()
-        for result in self.db.execute_each(text, self.parameters):
-            self.show(result, time.perf_counter() - began)
-            began = time.perf_counter()
+        with cancellable(self.db):
+            for result in self.db.execute_each(text, self.parameters):
+                self.show(result, time.perf_counter() - began)
+                began = time.perf_counter()
 
     def search(self, request: str) -> None:
         """Answer a request in plain words, saying which query that is."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mddb.model.graph import DOUBTFUL, IN_UNIT
+from mddb.model.graph import DOUBTFUL, IN_GRAPH, IN_UNIT
 from mddb.storage import schema
 
 
@@ -15,21 +15,37 @@ def _coded(path: str, column: str, name: str) -> str:
     )
 
 
-_SEEN = f"view & {IN_UNIT | DOUBTFUL} = {IN_UNIT}"
-_COLUMNS = "type, key, unit, label, confidence, x0, y0, x1, y1"
-_NODES = (
-    f'(SELECT {_COLUMNS}, NULL::DOUBLE AS start, NULL::DOUBLE AS "end" FROM nodes WHERE {_SEEN} '
-    f'UNION ALL SELECT {_COLUMNS}, start, "end" FROM timed_nodes '
-    f"WHERE {_SEEN} AND role & {schema.HEAD} > 0)"
-)
-_UNIT = f"JOIN places u ON u.scope = {schema.SCOPES.index('unit')} AND u.id = n.unit"
-_PLACE = "u.uri, u.segment_name AS segment, u.unit_name AS unit"
-_BOX = ", ".join(f"round(n.{s} / {schema.GRID}, 6) AS {s}" for s in ("x0", "y0", "x1", "y1"))
-_TIMES = ", ".join(
-    f'CASE WHEN isfinite(n."{t}") THEN n."{t}" END AS "{t}"' for t in ("start", "end")
+def _seen(view: int) -> str:
+    return f"view & {view | DOUBTFUL} = {view}"
+
+
+def _nodes(view: int) -> str:
+    columns = "type, key, segment, unit, label, confidence, x0, y0, x1, y1"
+    return (
+        f'(SELECT {columns}, NULL::DOUBLE AS start, NULL::DOUBLE AS "end" FROM nodes '
+        f'WHERE {_seen(view)} UNION ALL SELECT {columns}, start, "end" FROM timed_nodes '
+        f"WHERE {_seen(view)} AND role & {schema.HEAD} > 0)"
+    )
+
+
+def _objects(view: int) -> str:
+    box = (f"round(n.{side} / {schema.GRID}, 6) AS {side}" for side in ("x0", "y0", "x1", "y1"))
+    times = (f'CASE WHEN isfinite(n."{t}") THEN n."{t}" END AS "{t}"' for t in ("start", "end"))
+    return (
+        f"SELECT {_PLACE}, u.layer, n.label AS id, c.type, d.name, d.text, n.confidence, "
+        f"{', '.join((*box, *times))}, coalesce(d.properties, '{{}}')::JSON AS properties "
+        f"FROM {_nodes(view)} n {_PLACED} {_coded('$.signatures[*][0]', 'n.type', 'type')} "
+        "LEFT JOIN details d ON d.key = n.key"
+    )
+
+
+_PLACE = "u.uri, s.segment_name AS segment, u.unit_name AS unit"
+_PLACED = " ".join(
+    f"JOIN places {alias} ON {alias}.scope = {schema.SCOPES.index(name)} AND {alias}.id = n.{name}"
+    for alias, name in (("u", "unit"), ("s", "segment"))
 )
 _EDGES = " UNION ALL ".join(
-    f"SELECT relation, source, target, degree FROM {table} WHERE {_SEEN}"
+    f"SELECT relation, source, target, degree FROM {table} WHERE {_seen(IN_UNIT)}"
     for table in ("edges", "timed_edges")
 )
 
@@ -38,12 +54,10 @@ VIEWS = {
     "FROM documents",
     "mddb_segments": 'SELECT uri, segment_name AS segment, scene_name AS scene, start, "end", page '
     f"FROM places WHERE scope = {schema.SCOPES.index('segment')} AND segment_name IS NOT NULL",
-    "mddb_objects": f"SELECT {_PLACE}, u.layer, n.label AS id, c.type, d.name, d.text, "
-    f"n.confidence, {_BOX}, {_TIMES}, coalesce(d.properties, '{{}}')::JSON AS properties "
-    f"FROM {_NODES} n {_UNIT} {_coded('$.signatures[*][0]', 'n.type', 'type')} "
-    "LEFT JOIN details d ON d.key = n.key",
+    "mddb_objects": _objects(IN_UNIT),
+    "mddb_nodes": _objects(IN_GRAPH),
     "mddb_relations": f"SELECT {_PLACE}, n.label AS source, c.relation, t.label AS target, "
-    f"e.degree FROM ({_EDGES}) e JOIN {_NODES} n ON n.key = e.source "
-    f"JOIN {_NODES} t ON t.key = e.target {_UNIT} "
+    f"e.degree FROM ({_EDGES}) e JOIN {_nodes(IN_UNIT)} n ON n.key = e.source "
+    f"JOIN {_nodes(IN_UNIT)} t ON t.key = e.target {_PLACED} "
     f"{_coded('$.relations[*]', 'e.relation', 'relation')}",
 }

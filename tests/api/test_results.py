@@ -2,7 +2,9 @@ import csv
 import io
 import json
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -136,6 +138,9 @@ def test_the_views_hold_what_the_documents_do(db):
             for a in r.sources
             for b in r.targets
         ],
+        "SELECT uri, segment, id, type FROM mddb_nodes": [
+            tuple(row) for row in db.execute("SELECT [?x] RETURN uri, segment, ?x.id, ?x.type")
+        ],
     }
     with mddb.connect(":memory:") as memory:
         memory.add(*documents)
@@ -163,3 +168,13 @@ def test_sql_only_reads_the_database(db, tmp_path):
         with pytest.raises(mddb.QueryError):
             db.sql(text)
     assert db.sql("SELECT count(*) FROM mddb_documents").fetchone() == (6,)
+
+
+def test_the_manual_runs(shelf_path, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shelf_path.rename("library.mddb")
+    Path("media").mkdir()
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    assert "('Person', (0.125, 0.25, 0.375, 0.75))" in capsys.readouterr().out
+    assert Path("moment.mp4").stat().st_size and Path("boxed.jpg").stat().st_size
