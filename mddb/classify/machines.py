@@ -44,6 +44,7 @@ class Machines(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     c: float
     cost: float
+    examples_: Any
 
     def _kernels(self, X: Any) -> Iterator[Numbers]:
         """For each label, the kernel between some rows and `examples_`."""
@@ -115,6 +116,7 @@ class GaussianMachines(Machines):
         features, labels = validate_data(self, X, y, multi_output=np.shape(y)[1:] > (1,))
         scaler = StandardScaler().fit(features)
         self.mean_, self.scale_ = scaler.mean_, scaler.scale_
+        self.gamma_ = self.gamma / features.shape[1]
         self.examples_ = self._standard(features).astype(np.float32)
         self._fit(features, self._truths(labels), groups)
         return self
@@ -128,5 +130,5 @@ class GaussianMachines(Machines):
         return np.asarray(((X - self.mean_) / self.scale_).clip(-4, 4))
 
     def _kernels(self, X: Any) -> Iterator[Numbers]:
-        kernel = pairwise.rbf_kernel(self._standard(X), self.examples_, self.gamma / X.shape[1])
+        kernel = pairwise.rbf_kernel(self._standard(X), self.examples_, float(self.gamma_))
         return (kernel for _ in self.classes_)

@@ -59,7 +59,7 @@ class GrowingNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.input_bias_, self.output_bias_ = best.intercepts_
         return self
 
-    def standard(self, X: Numbers) -> Numbers:
+    def standard(self, X: NDArray[Any]) -> Numbers:
         return np.asarray(((X - self.mean_) / self.scale_).clip(-5, 5), float)
 
     def predict_proba(self, X: ArrayLike) -> Numbers:

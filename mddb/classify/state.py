@@ -16,7 +16,7 @@ _SPARSE = ("data", "indices", "indptr", "shape")
 
 def arrays_of(estimator: object, part: str) -> dict[str, Array]:
     """The attributes that `fit` set, each named `part.attribute`."""
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for name, value in vars(estimator).items():
         if name.endswith("_") and sparse.issparse(value):
             arrays |= {f"{part}.{name}{each}": Array.of(getattr(value, each)) for each in _SPARSE}

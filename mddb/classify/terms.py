@@ -60,7 +60,7 @@ def joined(parts: Sequence[Words]) -> Words:
 
 def collapsed(words: Words) -> Words:
     """With one word for each run of the same."""
-    return words[np.r_[True, words[1:] != words[:-1]][: len(words)]]
+    return np.concatenate([words[:1], words[1:][words[1:] != words[:-1]]])
 
 
 class NGrams(TransformerMixin, BaseEstimator):  # type: ignore[misc]

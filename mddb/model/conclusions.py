@@ -26,18 +26,37 @@ def is_concluded(document: Document, name: str) -> bool:
     return name in document.concluded and document.concluded[name] == document.properties.get(name)
 
 
+def corrected_places(document: Document, model: str) -> set[str | None]:
+    """The segments in which a user has changed or deleted any of a model's conclusions."""
+    return {each.unit.segment for each in document.corrections if each.unit.step == maker(model)}
+
+
+def place_of(document: Document, item: Item) -> str | None:
+    """The segment that holds the conclusions about an item."""
+    if item.segment or item.object:
+        return item.segment.id if item.segment else None
+    return document.segments[0].id if len(document.segments) == 1 else None
+
+
+def is_guess(document: Document, model: str, item: Item) -> bool:
+    """Whether an item is an object that the model itself found, and that no user has checked."""
+    home = item.members[0].unit if item.members else None
+    is_own = any(unit.id == home and unit.step == maker(model) for unit in document.units)
+    return is_own and place_of(document, item) not in corrected_places(document, model)
+
+
 def retracted(
     document: Document, model: str | None = None, segments: Container[str | None] | None = None
 ) -> Document:
     """Without the conclusions of one model or of all, in some segments or in all."""
     if segments is None:
         document = without_relabelling(document, model)
-    gone = {
-        unit.id
-        for unit in document.units
-        if (unit.step == maker(model) if model else (unit.step or "").startswith(_PREFIX))
-        and (segments is None or unit.segment in segments)
-    }
+
+    def goes(unit: Unit) -> bool:
+        is_own = unit.step == maker(model) if model else (unit.step or "").startswith(_PREFIX)
+        return is_own and (segments is None or unit.segment in segments)
+
+    gone = {unit.id for unit in document.units if goes(unit)}
     concluded = without(document.concluded, model) if model else {}
     return replace(
         document,
@@ -47,6 +66,7 @@ def retracted(
             if name in concluded or not is_concluded(document, name)
         },
         concluded=concluded,
+        corrections=tuple(each for each in document.corrections if not goes(each.unit)),
         units=tuple(unit for unit in document.units if unit.id not in gone),
         mappings=tuple(
             each
@@ -60,13 +80,11 @@ def with_conclusions(
     document: Document, model: str, found: Iterable[tuple[Item, Sequence[Conclusion]]]
 ) -> Document:
     """With new conclusions in place of the model's earlier ones about the same items."""
-    only = document.segments[0].id if len(document.segments) == 1 else None
-    homes = {unit.id: unit.segment for unit in document.units}
     placed: dict[str | None, list[tuple[Members | None, Object]]] = {}
     judged: set[Members | None] = set()
     for item, conclusions in found:
         about = item.members[0] if item.members else None
-        home = homes[about.unit] if about else item.segment.id if item.segment else only
+        home = place_of(document, item)
         judged.add(about)
         placed.setdefault(home, []).extend(
             (about, _object(model, each, about)) for each in conclusions

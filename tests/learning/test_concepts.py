@@ -53,6 +53,13 @@ def test_regions_are_found_in_a_keyframe(db):
     assert row[1] == pytest.approx([0.5, 0, 1, 1], abs=0.2)
 
 
+def test_its_own_regions_are_no_examples(db):
+    db.execute("APPLY land TO (SELECT * WHERE doc.name = 'old0.png')")
+    again = db.execute(db.models["land"].statement)
+    assert again.fetchone().examples == 8
+    assert "that land itself gave" in again.notices[0]
+
+
 def test_nothing_is_found_in_what_is_unlike_all_examples(db):
     assert db.execute("APPLY land TO (SELECT * WHERE doc.name = 'other.png')").fetchall() == []
 

@@ -138,6 +138,15 @@ def test_a_value_changed_in_code_or_spelt_otherwise_is_the_users(db):
     assert db.get("/new/6").properties == {"width": 6, "SIZE": "mine"}
 
 
+def test_a_corrected_conclusion_stays_until_it_is_retracted(db):
+    db.execute(f"{TRAIN}; {APPLY}; UPDATE (SELECT [Size: 'small' ?s]) SET ?s.name = 'tiny'")
+    db.execute("DELETE ?s FROM (SELECT [Size: 'large' ?s])")
+    assert "left 2 documents as a user corrected" in db.execute(APPLY).notices[0]
+    assert rows(db, "SELECT [Size ?s] RETURN ?s.name, doc.size") == [("tiny", "tiny")]
+    assert "size" not in db.get("/new/99").properties
+    assert db.execute(f"RETRACT size; {APPLY}").rowcount == 2
+
+
 def test_a_model_does_not_learn_from_its_own_guesses(db):
     for folder in "small", "large":
         db.execute(f"UPDATE (SELECT * WHERE doc.folder = '{folder}') SET doc.size = '{folder}'")

@@ -7,12 +7,19 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from mddb.database.learning.items import Describer
+from mddb.database.learning.items import Describer, counted
 from mddb.database.library import Library
 from mddb.database.result import Result
 from mddb.database.targets import Hit
 from mddb.errors import MddbError
-from mddb.model.conclusions import concluded_labels, retracted, with_conclusions, with_property
+from mddb.model.conclusions import (
+    concluded_labels,
+    corrected_places,
+    place_of,
+    retracted,
+    with_conclusions,
+    with_property,
+)
 from mddb.model.document import Document
 from mddb.model.learned import Model
 from mddb.model.method import Conclusion, Item, Level, Method
@@ -42,7 +49,7 @@ def apply(
     known = library.store.catalog.document_properties
     spelling = next((each for each in known if each.casefold() == name.casefold()), name)
     rows: list[tuple[Any, ...]] = []
-    kept = judged = 0
+    kept = judged = spared = 0
     with library.store.atomic():
         with _sound(name):
             predict = method.predictor(model)
@@ -55,7 +62,11 @@ def apply(
             judged += len(features)
             changed = []
             for graph, some in zip(batch, described, strict=True):
-                if concluded := [(each.item, next(answers)) for each in some]:
+                checked = corrected_places(graph.document, name)
+                every = [(each.item, next(answers)) for each in some]
+                concluded = [e for e in every if place_of(graph.document, e[0]) not in checked]
+                spared += len(every) - len(concluded)
+                if every:
                     document = with_conclusions(graph.document, name, concluded)
                     document = _summed_up(document, name, spelling, model, method.level)
                     document = method.revise(document, name, concluded)
@@ -66,6 +77,9 @@ def apply(
     notices = list(describer.notices())
     if strict and notices and not judged:
         raise MddbError(f"{name} could not be applied: {'; '.join(notices)}")
+    if spared:
+        what = counted(spared, level_applied(method))
+        notices.append(f"left {what} as a user corrected the conclusions; RETRACT clears those")
     if kept:
         notices.append(f"doc.{spelling} stays as the user or the file gave it on {kept:,} of them")
     return Result(_COLUMNS, rows, notices)

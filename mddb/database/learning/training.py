@@ -14,7 +14,7 @@ from mddb.classify.evaluation import confusion, folds_of, scores
 from mddb.database.learning.items import Described, Describer, counted, selected
 from mddb.database.reading import Reader
 from mddb.errors import QueryError
-from mddb.model.conclusions import is_concluded
+from mddb.model.conclusions import is_concluded, is_guess
 from mddb.model.learned import Model, Table
 from mddb.model.method import Method, Options
 from mddb.model.vocabulary import key
@@ -95,7 +95,9 @@ def _gathered(
             unlabelled += 1
         else:
             for each in describer.describe(graph, rows):
-                if method.teaches(each.features, options):
+                if is_guess(document, name, each.item):
+                    guessed += 1
+                elif method.teaches(each.features, options):
                     _add(examples, each, document.uri, statement)
                 else:
                     untaught += 1
@@ -104,9 +106,10 @@ def _gathered(
         examples.notices.append(
             f"left out {counted(untaught, method.level)} that {method.untaught}"
         )
-    for count, why in (unlabelled, "no label"), (guessed, f"a label that {name} itself gave"):
-        if count:
-            examples.notices.append(f"left out {counted(count, 'document')} with {why}")
+    if unlabelled:
+        examples.notices.append(f"left out {counted(unlabelled, 'document')} with no label")
+    if guessed:
+        examples.notices.append(f"left out {counted(guessed, 'label')} that {name} itself gave")
     return examples
 
 

@@ -37,7 +37,8 @@ class Music(NamedTuple):
 
 def describe_music(chunks: Iterable[Floats], seconds: float) -> Music | None:
     """Of sound that lasts about so long, unless it is silent or shorter than a second."""
-    wavelet, excerpts = WaveletFeatures(), []
+    wavelet = WaveletFeatures()
+    excerpts: list[Floats] = []
     # An excerpt says much the same as the one just before it.
     stride = max(2, math.ceil(seconds * SAMPLE_RATE / BLOCK / MOST_EXCERPTS))
     due = 0

@@ -100,7 +100,7 @@ def _holding(levels: Floats) -> list[Floats]:
 
     def lasting(lag: int) -> Floats:
         products = np.einsum("tf,tf->f", peaks[lag:], peaks[: len(peaks) - lag])
-        return np.add.reduceat(products, _OCTAVES[:-1]) / (len(peaks) - lag)
+        return np.asarray(np.add.reduceat(products, _OCTAVES[:-1]) / (len(peaks) - lag), np.float32)
 
     whole = lasting(0) + _TINY
     return [lasting(lag) / whole for lag in (2, 4, 10, 24)]
@@ -117,7 +117,7 @@ def _fluctuation(mels: Floats) -> list[Floats]:
 
 def _attacks(mels: Floats) -> list[Floats]:
     """How each of eight bands rises and falls, and which do so together, as under drums."""
-    bands = mels @ _EIGHTHS
+    bands = np.asarray(mels @ _EIGHTHS, np.float32)
     steps = bands[2:] - bands[:-2]
     levels, changes = _standard(bands), _standard(steps)
     squares = changes * changes
