@@ -185,7 +185,7 @@ class _Page:
         pitch = (self.right - left + 20) / count
         parts = [self.paragraph, self.section, self.items, self.figure, self.table, self.formula]
         parts += [self.code, self.contents, self.aside]
-        weights = [9, 3, 1, 1, 0.7, draw.choice([0, 2]), draw.choice([0, 0, 0, 2]), 0.25, 0.6]
+        weights = [9, 3, 1, 1, 0.7, draw.choice([0, 2]), draw.choice([0, 0, 3]), 0.25, 0.6]
         cited = not self.pending and self.chance(0.06)
         if cited and self.chance(0.7):
             self.put("References", self.prose(1, 1).lower() + " 2009.", self.small, 0.3)
@@ -217,7 +217,8 @@ class _Page:
     def paragraph(self) -> None:
         text = self.prose(1, self.draw.choice([1, 4, 7]))
         if self.chance(0.08):
-            text = self.words(1, 8).capitalize() + self.draw.choice([":", ".", ",", ""])
+            text = self.words(1, 8) + self.draw.choice([":", ".", ",", ""])
+            text = text.capitalize() if self.chance(0.6) else text
         elif self.chance(0.04):
             text = f"{self.draw.choice(['Table', 'Figure'])} 2 {text.lower()}"
         style = self.small if self.chance(0.04) else self.body._replace(italic=self.chance(0.04))
@@ -277,6 +278,7 @@ class _Page:
         for _ in range(self.draw.randint(1, 9)):
             forms = "{} = {}({})", "for {} in {}_{}:", "{}.{}[{}]", "# {} {} {}", "end", "}}"
             line = self.draw.choice(forms).format(*self.words(3, 3).split())
+            line = line.replace("(", self.draw.choice(["(", " ( 1 , "]))
             self.put("Paragraph", line, style, self.draw.choice([0, 0, 1]))
         self.y += self.body.size
 
@@ -316,7 +318,7 @@ class _Page:
         self.y += self.body.size * 0.6
         self.put("Paragraph", self.draw.choice(texts), self.body, 1, self.draw.choice([0, 0, 0, 1]))
 
-    def caption(self, word: str) -> None:
+    def caption(self, word: str, numbered: bool) -> None:
         draw = self.draw
         style = Style(self.body.size * draw.uniform(0.78, 1.05), draw.choice([0, 0, 0.2, 1]))
         style = style._replace(italic=self.chance(0.25), colored=self.chance(0.15))
@@ -325,7 +327,7 @@ class _Page:
             if self.chance(0.6)
             else self.prose(1, 3)
         )
-        if self.chance(0.85):
+        if numbered or self.chance(0.85):
             text = f"{word} {draw.randint(1, 12)}{draw.choice(['.', ':', '.2', ''])} {text}"
         else:
             style = style._replace(size=self.small.size, bold=0, italic=self.chance(0.5))
@@ -341,14 +343,14 @@ class _Page:
             titled, fill = True, self.pictures.append
         self.y += self.body.size
         if over and titled:
-            self.caption(label)
+            self.caption(label, pictured)
         inset = self.draw.uniform(0, 0.15) * (self.right - self.left)
         box = self.left + inset, self.y, self.right - inset, self.y + height
         fill(box)
         self.truth.append((box, label))
         self.y += height + self.draw.uniform(3, 24)
         if titled and not over:
-            self.caption(label)
+            self.caption(label, pictured)
         if self.chance(0.2):
             lead = self.draw.choice(["Source: ", "Source: ", "Note: ", "1 ", "* "])
             self.put("Paragraph", lead + self.words(2, 9).title(), self.small, 0.5)

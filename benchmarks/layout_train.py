@@ -112,12 +112,16 @@ def main() -> None:
     rows, answers, weights = [], [], []
     for found, first, regions, weight in examples(parser.parse_args().data):
         blocks = [block for block in found if block.content != "line"]
+        captioned = any(cues.opens_caption(e.text) and cues.TABLE.match(e.text) for e in blocks)
         for block, row in zip(blocks, features_of(blocks, first) if blocks else (), strict=True):
-            if allowed := answer(block, regions):
+            allowed = answer(block, regions)
+            if allowed == ["Table"] and not block.cells and not captioned:
+                continue  # Nothing else tells a picture of a table from a figure.
+            if allowed:
                 rows.append(row)
                 answers.append(allowed)
                 weights.append(weight)
-    trained = labeller.Labeller.untrained().boosted(np.array(rows), answers, weights, 240, 12, SEED)
+    trained = labeller.Labeller.untrained().boosted(np.array(rows), answers, weights, 220, 12, SEED)
     typical = np.array(random.Random(SEED).sample(rows, 800), np.float16)
     path = Path(labeller.__file__).with_suffix(".npz")
     np.savez_compressed(path, labels=trained.labels, typical=typical, **trained.arrays())

@@ -45,7 +45,7 @@ def test_corrections_teach_a_new_label_to_other_and_later_documents(db, add, ask
     assert sorted(ask(others)) == before
     assert len(ask("SELECT * WITHIN DOCUMENT WHERE TREE({warning})")) == 4
     assert ask("SELECT [Warning ?b], [Paragraph ?b]") == []
-    ask("ATTACH house")
+    ask("ATTACH house TO (SELECT [Block ?b])")
     add(manual(4), "4.pdf")
     assert ask(WARNINGS)[-1] == ("4.pdf",)
     ask("RETRACT house")

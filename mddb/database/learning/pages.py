@@ -21,8 +21,6 @@ from mddb.perception.layout.features import VERSION, Features, features_of
 from mddb.perception.layout.labeller import Labeller, retrained
 from mddb.perception.layout.stored import pages_of
 
-_CORRECTED_WEIGHT = 10
-
 
 class LayoutMethod(Method[Numbers]):
     name = "layout"
@@ -86,8 +84,8 @@ class PageLabelsMethod(Method[_Block]):
         self, features: Sequence[_Block], labels: Sequence[tuple[str, ...]], options: Options
     ) -> Model:
         rows = np.array([each.row for each in features])
-        weights = [_CORRECTED_WEIGHT if each.is_corrected else 1 for each in features]
-        labeller = retrained(rows, [each[0] for each in labels], weights, options["seed"])
+        corrected = [each.is_corrected for each in features]
+        labeller = retrained(rows, [each[0] for each in labels], corrected, options["seed"])
         arrays = {name: Array.of(each) for name, each in labeller.arrays().items()}
         return Model(self.name, {"labels": list(labeller.labels), "version": VERSION}, arrays)
 

@@ -101,7 +101,11 @@ class Labeller:
                 max_depth=_DEPTH, min_samples_leaf=least, max_features=0.3, random_state=random
             )
             # Scaled, or the commonest labels would choose every split.
-            tree.fit(rows, errors / (errors.std(axis=0) + 1e-4) ** 0.5, sample_weight=weight)
+            targets = errors / (errors.std(axis=0) + 1e-4) ** 0.5
+            # Rows that are already right say little about where to split, so few are looked at.
+            odds = (abs(errors).max(axis=1) * 10).clip(min(1, 4000 / len(rows)), 1)
+            some = random.random(len(rows)) < odds
+            tree.fit(rows[some], targets[some], sample_weight=(weight / odds)[some])
             feature, threshold = np.zeros(_SPLITS, np.int16), np.full(_SPLITS, np.inf, np.float32)
             nodes = {0: 0}
             for place in range(_SPLITS):
@@ -129,21 +133,27 @@ def shipped() -> Labeller:
 
 
 def retrained(
-    rows: Features, labels: Sequence[str], weights: Sequence[float], seed: int
+    rows: Features, labels: Sequence[str], corrected: Sequence[bool], seed: int
 ) -> Labeller:
     """The shipped labeller, taught some more blocks, whose labels may be new types.
 
     It rehearses a sample of the blocks that it first learned from, so that it forgets none of that.
     """
-    base = shipped()
+    base, random = shipped(), np.random.default_rng(seed)
     with np.load(_SHIPPED) as saved:
         typical = saved["typical"].astype(np.float32)
-    spellings = {key(label): label for label in base.labels}
+    # A few corrections differ from all else by accident too, such as by their height on the page.
+    # Copies that borrow some features from other blocks keep any one feature from deciding.
+    copied = np.repeat(np.flatnonzero(corrected), max(1, min(30, 2000 // max(1, sum(corrected)))))
+    others = typical[random.integers(len(typical), size=len(copied))]
+    copies = np.where(random.random(others.shape) < 0.25, others, rows[copied])
     known = [label for label, _ in base.predict(typical)]
-    answers = [[spellings.get(key(label), label)] for label in (*labels, *known)]
-    return base.boosted(
-        np.vstack([rows, typical]), answers, [*weights, *[1] * len(known)], 50, 1, seed
-    )
+    spellings = {key(label): label for label in base.labels}
+    answers = [
+        [spellings.get(key(e), e)] for e in (*labels, *(labels[at] for at in copied), *known)
+    ]
+    weights = [*(10 if each else 2 for each in corrected), *[1] * (len(copied) + len(known))]
+    return base.boosted(np.vstack([rows, copies, typical]), answers, weights, 50, 2, seed)
 
 
 def _array(leaves: list[NDArray[np.float32]], labels: Sequence[str]) -> NDArray[np.float32]:

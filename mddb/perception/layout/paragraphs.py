@@ -137,7 +137,7 @@ def listings(lines: Sequence[Line]) -> list[Box]:
     return [
         grown(box, 3, 2)
         for box, text in zip(joined, texts, strict=True)
-        if box[3] - box[1] > 14 and len(cues.CODE.findall(text)) > 0.015 * len(text)
+        if box[3] - box[1] > 14 and sum(map(text.count, "{}=;[]()_")) > 0.02 * len(text)
     ]
 
 

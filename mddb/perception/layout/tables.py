@@ -253,9 +253,13 @@ def _crosses(barriers: Boxes, strip: Box, size: float) -> bool:
 
 
 def _is_other(lines: Sequence[Line]) -> bool:
-    """Code, formulas, contents, numbered notes and authors' addresses line up as tables do."""
+    """Code, formulas, contents, references, notes and authors' addresses line up as tables do."""
     text = " ".join(line.text for line in lines)
     if len(cues.CODE.findall(text)) > 0.05 * len(text):
+        return True
+    if cues.CITATION.match(text) and not any(cues.NUMBERS.fullmatch(e.text) for e in lines):
+        return True
+    if sum(line.fixed for line in lines) > 0.5 * len(lines) and "(" in text:
         return True
     if sum(map(is_mathematical, lines)) > 0.45 * len(lines):
         return True
