@@ -21,6 +21,7 @@ from mddb.storage.catalog import Catalog
 
 Variables = Mapping[str, b.Node | b.Edge]
 
+MOST_WORDS = 64
 MOST_NODES = 64
 """In one statement, with those of its saved queries."""
 
@@ -42,6 +43,8 @@ def number_of(literal: s.Literal, what: str, most: float = math.inf) -> float:
 def phrases_of(literal: s.Literal) -> tuple[Phrase, ...]:
     if not (found := phrases(text_of(literal, "what follows ~"))):
         raise QueryError("there are no words to search for", literal.span)
+    if len({token for each in found for token in each.tokens}) > MOST_WORDS:
+        raise QueryError(f"a search may have at most {MOST_WORDS} different words", literal.span)
     return found
 
 

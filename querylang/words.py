@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mddb.model.words import BREAK, Phrase
-from mddb.querylang.sql import Context, select, union
+from mddb.querylang.sql import Context, Join, same, select, union
+from mddb.storage.schema import LATE
 
 K1, B = 1.2, 0.75
+
+Term = tuple[str, bool]
+"""A token, and whether it may be only a beginning."""
 
 
 def relevant(context: Context, phrases: Sequence[Phrase]) -> str:
@@ -16,27 +20,57 @@ def relevant(context: Context, phrases: Sequence[Phrase]) -> str:
     That is its BM25 score as a share of the most that any text could have.
     """
     catalog = context.catalog
-    terms = dict.fromkeys(
-        (token, phrase.prefix and at == len(phrase.tokens))
-        for phrase in phrases
-        for at, token in enumerate(phrase.tokens, 1)
-        if token != BREAK
+    terms = {term: context.alias("w") for phrase in phrases for term in _terms(phrase)}
+    first = next(iter(terms.values()))
+    join = Join([f"{_postings(context, *term)} {alias}" for term, alias in terms.items()])
+    join.require(*(f"{alias}.key = {first}.key" for alias in terms.values() if alias != first))
+    damping = f"{K1 * (1 - B):e} + {K1 * B * catalog.texts / max(catalog.tokens, 1):.17e}"
+    shares = [
+        f"{w}.frequency / ({w}.frequency + {damping} * {first}.length)" for w in terms.values()
+    ]
+    if shares[1:]:
+        join.sources.append(f"({_weights(context, list(terms))}) {(idf := context.alias('i'))}")
+        shares = [f"{share} * {idf}.w[{at}]" for at, share in enumerate(shares, 1)]
+    columns = {"key": f"{first}.key", "relevance": f"({' + '.join(shares)})"}
+    if not (ordered := [phrase for phrase in phrases if phrase.tokens[1:]]):
+        return join.select(columns)
+    # Postings place only a text's first words, so a phrase that may lie later is looked up.
+    early = " AND ".join(_is_early(phrase, terms) for phrase in ordered)
+    late = [f"({_is_early(p, terms)} OR {_may_be_late(p, terms)})" for p in ordered]
+    join.require(*late)
+    found = context.shared("found", f"MATERIALIZED ({join.select(columns | {'early': early})})")
+    checks = ["NOT early", *(in_order(context, phrase) for phrase in ordered)]
+    columns = same("key", "relevance")
+    sure = select(columns, found, ["early"])
+    return union([sure, select(columns, f"{found} JOIN details USING (key)", checks)])
+
+
+def _terms(phrase: Phrase) -> list[Term]:
+    last = len(phrase.tokens) - 1
+    return [(t, phrase.prefix and at == last) for at, t in enumerate(phrase.tokens) if t != BREAK]
+
+
+def _weights(context: Context, terms: Sequence[Term]) -> str:
+    """A row with `w`, which lists each term's share of the sum of their rarities."""
+    counts = (f"(SELECT count(*) FROM {_postings(context, *term)})" for term in terms)
+    rarity = f"ln(1 + ({context.catalog.texts} - n + 0.5) / (n + 0.5))"
+    rarities = f"SELECT list_transform([{', '.join(counts)}], lambda n: {rarity}) AS r"
+    return f"SELECT list_transform(r, lambda x: x / list_sum(r)) AS w FROM ({rarities})"
+
+
+def _is_early(phrase: Phrase, aliases: Mapping[Term, str]) -> str:
+    if BREAK in phrase.tokens or len(phrase.tokens) > LATE:
+        return "false"
+    shifted = (
+        f"(({aliases[term]}.positions & {2**LATE - 1}) >> {at})"
+        for at, term in enumerate(_terms(phrase))
     )
-    lengths = K1 * B * catalog.texts / max(catalog.tokens, 1)
-    saturation = f"frequency / (frequency + {K1 * (1 - B):e} + {lengths:.17e} * length)"
-    postings = [_postings(context, *term) for term in terms]
-    if len(terms) == 1:
-        found = select({"key": "key", "relevance": saturation}, postings[0])
-    else:
-        rarity = f"ln(1 + ({catalog.texts} - count(*) OVER () + 0.5) / (count(*) OVER () + 0.5))"
-        each = union(select({"key": "key", "s": saturation, "idf": rarity}, p) for p in postings)
-        columns = {"key": "key", "relevance": "sum(s * idf) / sum(idf)"}
-        found = select(columns, f"({each})", rest=f"GROUP BY key HAVING count(*) = {len(terms)}")
-    if ordered := [in_order(context, phrase) for phrase in phrases if phrase.tokens[1:]]:
-        return select(
-            {"key": "key", "relevance": "relevance"}, f"({found}) JOIN details USING (key)", ordered
-        )
-    return found
+    return f"({' & '.join(shifted)}) > 0"
+
+
+def _may_be_late(phrase: Phrase, aliases: Mapping[Term, str]) -> str:
+    last = aliases[_terms(phrase)[-1]]
+    return "true" if BREAK in phrase.tokens else f"{last}.positions >= {2**LATE}"
 
 
 def in_order(context: Context, phrase: Phrase) -> str:
@@ -50,4 +84,5 @@ def _postings(context: Context, term: str, is_prefix: bool) -> str:
         return f"(SELECT * FROM postings WHERE term = {context.value(term)})"
     within = f"term BETWEEN {context.value(term)} AND {context.value(term + chr(0x10FFFF))}"
     columns = {"key": "key", "frequency": "sum(frequency)", "length": "min(length)"}
+    columns["positions"] = "bit_or(positions)"
     return f"({select(columns, 'postings', [within], 'GROUP BY key')})"

@@ -39,6 +39,15 @@ class _Dialect(DefaultDialect):
     ddl_compiler = _Definitions
 
 
+class _Module:
+    """A DB-API module whose errors never occur, so that Core leaves DuckDB's own unwrapped."""
+
+    paramstyle = "qmark"
+
+    class Error(Exception):
+        pass
+
+
 class _Driver:
     """A DB-API connection that is its own cursor, and leaves transactions to its owner.
 
@@ -65,4 +74,6 @@ class _Driver:
 def core(connection: duckdb.DuckDBPyConnection) -> Connection:
     """A Core connection over a DuckDB one. Fetch each result before the next statement."""
     driver: Any = _Driver(connection)
-    return Engine(StaticPool(lambda: driver), _Dialect(), make_url("duckdb://")).connect()
+    module: Any = _Module
+    dialect = _Dialect(dbapi=module)
+    return Engine(StaticPool(lambda: driver), dialect, make_url("duckdb://")).connect()

@@ -17,15 +17,14 @@ from mddb.storage.catalog import Catalog
 from mddb.storage.dialect import core
 from mddb.storage.views import VIEWS
 
-WORK_MEMORY = "2GiB"
+MOST_MEMORY = "25%"
 MOST_SPILLED = "32GiB"
-"""What a statement's sorts and joins may hold in memory, and beyond that on disk."""
+"""DuckDB's share of the machine's memory, and what its sorts and joins may put on disk."""
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
-    "max_temp_directory_size": MOST_SPILLED,
     "storage_compatibility_version": schema.DUCKDB_FORMAT,
 }
 
@@ -78,16 +77,13 @@ def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection | None
 
 
 def _connect(name: str, *, read_only: bool) -> duckdb.DuckDBPyConnection:
-    settings = dict(_SETTINGS)
+    settings = _SETTINGS | {"memory_limit": MOST_MEMORY, "max_temp_directory_size": MOST_SPILLED}
     # Large sorts spill beside a file that is being written, where there is known to be room.
     if read_only or name == ":memory:":
         settings["temp_directory"] = str(Path(tempfile.gettempdir(), f"mddb-{os.urandom(8).hex()}"))
     connection = duckdb.connect(name, read_only, config=settings)
     # Before anything in the file is read: a stranger's views and macros must reach no other file.
-    connection.execute(
-        "SET enable_external_access = false; SET enable_progress_bar = false; "
-        f"SET operator_memory_limit = '{WORK_MEMORY}'"
-    )
+    connection.execute("SET enable_external_access = false; SET enable_progress_bar = false")
     return connection
 
 

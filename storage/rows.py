@@ -162,7 +162,7 @@ class Rows:
         catalog, described, chosen = self.catalog, list(objects), list(objects.values())
         texts = [each.text for each in chosen]
         words = token_lists(texts)
-        terms, owners, counts = counted(words)
+        terms, owners, counts, positions = counted(words)
         lengths = np.bincount(owners, counts, len(chosen)).astype(np.int32)
         catalog.texts += int(np.count_nonzero(lengths))
         catalog.tokens += int(lengths.sum())
@@ -184,7 +184,9 @@ class Rows:
         }
         self._put(schema.details, details)
         postings = {"key": keys[owners], "doc": docs[owners], "length": lengths[owners]}
-        self._put(schema.postings, postings | {"term": terms, "frequency": counts})
+        self._put(
+            schema.postings, postings | {"term": terms, "frequency": counts, "positions": positions}
+        )
 
 
 def _boxes(doubles: bytes | bytearray) -> NDArray[np.float64]:

@@ -25,6 +25,9 @@ HEAD, STRETCH, PIECE = 1, 2, 4
 """The bits of `timed_nodes.role`: a node's one representative row, a row for each unbroken
 stretch of its presence, and a row for each time in which its box stays the same."""
 
+LATE = 62
+"""`postings.positions` has a bit for each position before this one, and this one for any other."""
+
 metadata = MetaData()
 
 _TYPES = {
@@ -129,7 +132,13 @@ details = _table(
     textures="INTEGER",
 )
 postings = _table(
-    "postings", term="VARCHAR", key="id", doc="packed", frequency="packed", length="packed"
+    "postings",
+    term="VARCHAR",
+    key="id",
+    doc="packed",
+    frequency="packed",
+    length="packed",
+    positions="id",
 )
 elements = _table(
     "elements",

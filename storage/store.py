@@ -169,6 +169,14 @@ class Store:
         except StorageError as error:
             self.lock.is_spoilt |= isinstance(error.__cause__, _OF_FILES)
             raise
+        except RuntimeError as error:
+            if str(error) != "Query interrupted":  # How DuckDB's binding reports Ctrl-C.
+                raise
+            self.lock.interrupt()  # Its other threads would go on.
+            raise KeyboardInterrupt from None
+        finally:
+            if self._sql.invalidated:  # Core gives up on a connection after Ctrl-C.
+                self._sql = core(self.raw)
 
     @contextmanager
     def writer(self) -> Iterator[Writer]:
@@ -229,9 +237,7 @@ class Store:
                         raise _too_slow(seconds)
             except _OF_VALUES as error:
                 raise QueryError(str(error).partition("\n")[0]) from error
-            except (duckdb.Error, RuntimeError) as error:
-                if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-                    raise KeyboardInterrupt from None
+            except duckdb.Error as error:
                 if seconds and time.monotonic() - began >= seconds * 0.99:
                     raise _too_slow(seconds) from error
                 raise

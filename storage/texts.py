@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mddb.model.words import BREAK, tokens
+from mddb.storage.schema import LATE
 
 _FOLDED = bytes(each if bytes([each]).isalnum() else 32 for each in range(256)).lower()
 _TEXT = pa.large_string()
@@ -36,12 +37,16 @@ def padded(lists: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(nothing, pc.binary_join(lists, space), nothing, space)
 
 
-def counted(lists: pa.Array) -> tuple[pa.Array, NDArray[Any], NDArray[Any]]:
-    """Each term of each list, that list's position, and how often the term occurs in it."""
-    terms = lists.flatten()
-    is_word = pc.not_equal(terms, BREAK)
-    owners = pc.list_parent_indices(lists).filter(is_word).to_numpy()
+def counted(lists: pa.Array) -> tuple[pa.Array, NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Each term of each list, that list's position, how often the term occurs in it, and where."""
+    terms, parents = lists.flatten(), pc.list_parent_indices(lists).to_numpy()
+    positions = np.arange(len(terms)) - lists.offsets.to_numpy()[parents]
+    is_word = np.asarray(pc.not_equal(terms, BREAK))
     coded = terms.filter(is_word).dictionary_encode()
     base = max(len(coded.dictionary), 1)
-    pairs, counts = np.unique(owners * base + coded.indices.to_numpy(), return_counts=True)
-    return coded.dictionary.take(pairs % base), pairs // base, counts
+    pairs = parents[is_word] * base + coded.indices.to_numpy()
+    order = np.argsort(pairs)
+    starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    bits = np.bitwise_or.reduceat(1 << np.minimum(positions[is_word][order], LATE), starts)
+    pairs, counts = pairs[order[starts]], np.diff(starts, append=len(order))
+    return coded.dictionary.take(pairs % base), pairs // base, counts, bits

@@ -24,6 +24,9 @@ from mddb.model.words import tokens
 from mddb.storage import schema
 from mddb.storage.writer import among
 
+_WORDS_ASKED = 4
+"""Of a text. So many narrow the search down, and the others are checked on what is left."""
+
 
 def containing(reader: Reader, example: str | Document) -> list[int]:
     """The ids of the documents that contain an example, given whole or by its uri."""
@@ -66,12 +69,10 @@ class _Search:
         store = self._reader.library.store
         uris = store.uris() if self._candidates is None else self._candidates
         for document in store.documents(uris, assets=False):
-            theirs = {(u.id, o.id): o.properties or {} for u in document.units for o in u.objects}
+            theirs = {(u.id, o.id): o for u in document.units for o in u.objects}
             options = {
                 address: {
-                    each
-                    for each in places[address][document.uri]
-                    if (wanted.properties or {}).items() <= theirs[each].items()
+                    each for each in places[address][document.uri] if _has_all(theirs[each], wanted)
                 }
                 for address, (_, wanted) in self._objects.items()
             }
@@ -83,7 +84,7 @@ class _Search:
     def _places(self, unit: Unit, each: Object) -> dict[str, set[Address]]:
         facets = [word for word, share in (each.colors or {}).items() if share >= PRESENT]
         facets += each.textures or ()
-        words = " ".join(dict.fromkeys(tokens(each.text or "")))
+        words = " ".join(tokens(each.text or "")[:_WORDS_ASKED])
         node = f"$type ?x{': $name' * bool(each.name)}{' ~ $words' * bool(words)}"
         node += f" {{{', '.join(facets)}}}" if facets else ""
         given = {"type": each.type, "name": each.name, "words": words, "layer": unit.layer}
@@ -111,6 +112,11 @@ class _Search:
         if time.monotonic() > self._deadline:
             limit = f"{self._reader.timeout:g} seconds"
             raise LimitError(f"the query was stopped at its time limit of {limit}")
+
+
+def _has_all(one: Object, wanted: Object) -> bool:
+    has_words = not wanted.text or set(tokens(wanted.text)) <= set(tokens(one.text or ""))
+    return has_words and (wanted.properties or {}).items() <= (one.properties or {}).items()
 
 
 def _mapped(document: Document) -> Pairs:

@@ -19,6 +19,6 @@ def test_many_texts_at_once_agree_with_one_at_a_time(letters):
         assert [tokens(each or "") for each in texts] == slow
         lists = token_lists(texts)
         assert padded(lists).to_pylist() == [f" {' '.join(e)} " if e else None for e in slow]
-        terms, owners, counts = counted(lists)
+        terms, owners, counts, _ = counted(lists)
         found = dict(zip(zip(owners, terms.to_pylist(), strict=True), counts, strict=True))
         assert found == Counter((at, t) for at, each in enumerate(slow) for t in each if t != BREAK)
