@@ -66,7 +66,7 @@ def described(counts: Counter[str]) -> str:
 
 
 def compare(options: argparse.Namespace, name: str, labels: dict[Path, list[Label]]) -> None:
-    theirs = peer(options, "scenedetect", *labels)
+    theirs = peer(options, "shots", *labels)
     for who, found in ("mddb", map(boundaries, labels)), ("PySceneDetect", theirs):
         counts = list(map(tally, labels.values(), found))
         print(f"{name}, {who}: {described(sum(counts, Counter()))}")
@@ -92,8 +92,8 @@ def measure_spliced(options: argparse.Namespace) -> None:
     compare(options, "spliced", dict(made))
 
 
-def peer_command(options: argparse.Namespace, *arguments: str | Path) -> list[str | Path]:
-    return [options.peer_python, Path(__file__).with_name("shots_peer.py"), *arguments]
+def peer_command(options: argparse.Namespace, name: str, *arguments: str | Path) -> list:
+    return [options.peer_python, Path(__file__).with_name(f"{name}_peer.py"), *arguments]
 
 
 def peer(options: argparse.Namespace, *arguments: str | Path) -> Any:
@@ -122,7 +122,7 @@ def measure_speed(options: argparse.Namespace) -> None:
     for name in options.encodings:
         path = minute(options.data, options.footage, name)
         runs = [
-            (ingest(path, "--steps", "structure"), cost(peer_command(options, "scenedetect", path)))
+            (ingest(path, "--steps", "structure"), cost(peer_command(options, "shots", path)))
             for _ in range(options.repeats)
         ]
         ours, theirs = (Cost(*each) for each in np.median(runs, axis=0))
@@ -141,7 +141,7 @@ def measure_pixeltable(options: argparse.Namespace) -> None:
         began = time.perf_counter()
         assert db.ingest(path, steps=["structure"]).ok
         ours = time.perf_counter() - began
-    theirs = peer(options, "pixeltable", path)
+    theirs = peer(options, "pixeltable", "shots", path)
     print(f"720p: {ours:.2f} s, Pixeltable {theirs:.2f} s: {theirs / ours:.1f}x")
 
 

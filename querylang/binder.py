@@ -141,7 +141,7 @@ def _with_output(query: b.Query, select: s.Select, binder: ExpressionBinder, tex
     grouped = select.distinct or any(map(_aggregates, (*expressions, having, *later)))
     if grouped or having:
         keys = [each for each in expressions if not _aggregates(each)]
-        written = [each.expression for each in select.items]
+        written: list[s.Expression | s.Select] = [each.expression for each in select.items]
         parts = (
             *(written or [select] * len(items)),
             select.having,

@@ -13,16 +13,16 @@ from weakref import WeakValueDictionary
 
 import duckdb
 import msgspec
-from sqlalchemy import ClauseElement, Connection, Executable, select, union_all, update
+from sqlalchemy import ClauseElement, Connection, Executable, select, update
 
 from mddb.errors import LimitError, QueryError, StorageError
-from mddb.model.document import Asset, Document, Origin
-from mddb.storage import file, migrations, records, schema
+from mddb.model.document import Document, Origin
+from mddb.storage import fetching, file, migrations, schema
 from mddb.storage.access import Access
 from mddb.storage.catalog import Catalog
 from mddb.storage.dialect import core
 from mddb.storage.sorting import keep_sorted
-from mddb.storage.writer import Writer, among
+from mddb.storage.writer import Writer
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -291,31 +291,12 @@ class Store:
 
     def documents(self, uris: Sequence[str], *, assets: bool = True) -> Iterator[Document]:
         """Those that exist, in the order asked for, read a few at a time."""
-        documents = schema.documents.c
         for start in range(0, len(uris), _BATCH):
             wanted = uris[start : start + _BATCH]
-            with self.lock:
-                ids = self.read(select(documents.doc).where(among(documents.uri, wanted)))
-                docs = sorted(doc for (doc,) in ids)
-                found = {each.uri: each for each in self._by_id(docs, assets)} if docs else {}
+            with self.lock, self._guarded():
+                self._limit(None)
+                found = fetching.by_uri(self.raw, self._sql, self.catalog, wanted, assets)
             yield from (found[uri] for uri in wanted if uri in found)
-
-    def _by_id(self, docs: list[int], with_assets: bool) -> Iterator[Document]:
-        def rows_of(table: Any, *columns: Any) -> Any:
-            doc = table.c.doc
-            return select(*columns).where(doc.between(docs[0], docs[-1]), among(doc, docs))
-
-        assets: dict[int, list[Asset]] = {}
-        tables = [t for t in (schema.assets, schema.vectors) if self.catalog.rows.get(t.name)]
-        if with_assets and tables:
-            names = schema.assets.c.keys()
-            rows = self.read(union_all(*(rows_of(t, *(t.c[n] for n in names)) for t in tables)))
-            for row in sorted(rows, key=lambda row: row.position):
-                asset = Asset(row.kind, row.segment, row.data, row.start, row.end, row.step)
-                assets.setdefault(row.doc, []).append(asset)
-        table = schema.documents
-        for doc, record in self.read(rows_of(table, table.c.doc, table.c.record)):
-            yield msgspec.structs.replace(records.unpack(record), assets=tuple(assets.get(doc, ())))
 
 
 def _too_slow(seconds: float) -> LimitError:
