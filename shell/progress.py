@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mddb.database.ingestion import Progress, Report
 
 _BAR = 20
+_NAMED = 10
 _LOG_SECONDS = 10.0
 
 
@@ -35,14 +36,29 @@ def ingest(db: mddb.Database, paths: Iterable[str | Path], **options: Any) -> Re
         note(message)
     for problem in report.failures:
         fail(f"{problem.path}: {problem.cause}")
+    _name(report.missing, "missing; --prune removes such documents, annotations and all")
+    _name(report.offline, "out of reach, as if its disk were not mounted; its document is kept")
+    _name(report.removed, "missing, so its document was removed")
     others = {
+        "of them copies": report.duplicates,
+        "moved": len(report.moved),
         "unchanged": report.unchanged,
+        "missing": len(report.missing),
+        "offline": len(report.offline),
+        "removed": len(report.removed),
         "skipped": report.skipped,
         "failed": len({each.path for each in report.failures}),
     }
     rest = "".join(f", {number:,} {what}" for what, number in others.items() if number)
     say(f"{counted(report.ingested, 'file')} ingested{rest} in {_duration(report.seconds)}")
     return report
+
+
+def _name(paths: Sequence[str], state: str) -> None:
+    for each in paths[:_NAMED]:
+        note(f"{each}: {state}")
+    if len(paths) > _NAMED:
+        note(f"and {len(paths) - _NAMED:,} more like these")
 
 
 def import_files(db: mddb.Database, paths: Iterable[str]) -> bool:

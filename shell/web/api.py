@@ -32,6 +32,7 @@ class _Search(Struct, frozen=True):
     q: str
     offset: Annotated[int, Meta(ge=0)] = 0
     limit: Annotated[int, Meta(ge=1, le=500)] = 24
+    thumbnails: bool = False
     format: Literal["csv", "json", "jsonl", "parquet"] = "csv"
 
 
@@ -74,7 +75,7 @@ def search(request: Request) -> Response:
     more = result.rowcount > stop
     chosen = result.rows[start:stop]
     try:
-        moments = [_described(each) for each in result.moments(start, stop)]
+        moments = [_described(each, given.thumbnails) for each in result.moments(start, stop)]
     except mddb.MddbError:  # Such as rows of counts, which lie nowhere.
         moments = None
     answer = {
@@ -91,10 +92,11 @@ def search(request: Request) -> Response:
     return as_json(answer)
 
 
-def _described(moment: mddb.Moment) -> dict[str, Any]:
+def _described(moment: mddb.Moment, thumbnail: bool) -> dict[str, Any]:
     names = "uri", "kind", "segment", "start", "end", "page", "time", "keyframe"
     marks = [each._asdict() for each in moment.marks]
-    return {name: getattr(moment, name) for name in names} | {"marks": marks, "link": link(moment)}
+    found = {name: getattr(moment, name) for name in names} | {"marks": marks, "link": link(moment)}
+    return found | {"thumbnail": moment.stored_thumbnail()} if thumbnail else found
 
 
 def link(moment: mddb.Moment) -> str:

@@ -36,8 +36,8 @@ ROUTES = [
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; base-uri 'none'; "
-    "form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",

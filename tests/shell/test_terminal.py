@@ -33,8 +33,8 @@ class Terminal:
     def until(self, holds):
         deadline = time.monotonic() + PATIENCE
         while not holds():
-            assert time.monotonic() < deadline, self.text
-            with suppress(pexpect.TIMEOUT):
+            assert time.monotonic() < deadline and not self.child.eof(), self.text
+            with suppress(pexpect.TIMEOUT, pexpect.EOF):
                 self._stream.feed(self.child.read_nonblocking(65536, 0.1))
 
     @property

@@ -8,7 +8,7 @@ const EVERYTHING = "SELECT * WITHIN DOCUMENT";
 const PLACE = ["uri", "doc.uri", "segment", "start", "end", "page", "score", "matches"];
 const TOKEN = /("[^"]*"|'[^']*')|((?<=\[)[\p{L}\d_-]+)|((?<=[-<][>-]\()[\w|]+)|(\b[A-Z]{2,}\b)|[^]/gu;
 
-const CARD = 240, GAP = 16, LATER = 48;
+const CARD = 240, GAP = 16, CAPTION = 40, ABOVE = 135, LATER = 24;
 
 let found = null;
 let asTable = false;
@@ -20,6 +20,7 @@ export async function search(q) {
   const mine = (found = { q: q || EVERYTHING, pages: [], count: 0 });
   document.body.classList.add("busy");
   $("more").hidden = true;
+  nearEnd.unobserve($("more"));
   const page = await fetchPage(mine);
   if (found !== mine) return;
   document.body.classList.remove("busy");
@@ -35,23 +36,26 @@ export async function search(q) {
   const time = `${Math.max(1, Math.round(page.seconds * 1000))} ms`;
   const total = (text) => found === mine && fill($("total"), `${text} · ${time}`);
   total(page.more ? `over ${mine.count} results` : counted(mine.count, "result"));
-  if (page.more) {
-    // The pictures come first.
-    await Promise.allSettled([...$("results").querySelectorAll("img")].map((each) => each.decode()));
-    api("count", { q: page.query }).then(({ rows }) => total(counted(rows, "result")), () => {});
-  }
+  if (!page.more) return;
+  // The first screen is painted before anything more is asked.
+  await Promise.allSettled([...$("results").querySelectorAll("img")].map((each) => each.decode()));
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 50)));
+  if (found !== mine) return;
+  watchEnd();
+  api("count", { q: page.query }).then(({ rows }) => total(counted(rows, "result")), () => {});
 }
 
 // The first page is no larger than it has to be, since each result costs a look at its document.
 function screenful() {
-  const columns = Math.max(1, Math.floor(($("results").clientWidth + GAP) / (CARD + GAP)));
-  return Math.min(200, columns * Math.ceil(innerHeight / (CARD + GAP)));
+  const width = $("results").clientWidth + GAP, columns = Math.max(1, Math.floor(width / (CARD + GAP)));
+  const rows = Math.ceil((innerHeight - ABOVE) / (0.75 * (width / columns - GAP) + CAPTION + GAP));
+  return Math.min(200, columns * Math.max(2, rows));
 }
 
 async function fetchPage(mine) {
   try {
     const [q, limit] = mine.count ? [mine.pages[0].query, LATER] : [mine.q, screenful()];
-    const page = await api("search", { q, limit, offset: mine.count });
+    const page = await api("search", { q, limit, offset: mine.count, thumbnails: true });
     mine.pages.push(page);
     mine.count += page.rows.length;
     return page;
@@ -65,7 +69,9 @@ async function more() {
   if ($("more").hidden) return;
   $("more").hidden = true;
   const page = await fetchPage(mine);
-  if (page && found === mine) append(page);
+  if (!page || found !== mine) return;
+  append(page);
+  watchEnd();
 }
 
 function draw() {
@@ -89,6 +95,9 @@ function append(page) {
   const each = page.moments && !asTable ? card : line;
   $("rows").append(...page.rows.map((_, at) => each(page, at)));
   $("more").hidden = !page.more;
+}
+
+function watchEnd() {
   nearEnd.unobserve($("more"));
   nearEnd.observe($("more"));
 }
@@ -114,17 +123,17 @@ function card(page, at) {
 }
 
 function frame(moment) {
-  const { uri, segment, kind, time, keyframe, marks } = moment;
+  const { uri, segment, kind, time, keyframe, marks, thumbnail } = moment;
   const badge = where(moment) && h("span", { class: "badge" }, where(moment));
   const blank = h("span", { class: "blank" }, { markup: "web page", paged: "pages" }[kind] ?? kind);
   const boxes = marks.filter((each) => each.box).map((x) => box(x.box, label(x), x.color));
+  if (!thumbnail) {
+    const bare = h("div", { class: "picture loaded" }, blank, h("div", { class: "boxes" }, boxes));
+    return h("div", { class: "frame" }, bare, badge);
+  }
   const image = h("img", { alt: marks.map(label).join(", ") });
   const shape = picture(image, time === keyframe && boxes);
-  image.addEventListener("error", () => {
-    shape.replaceWith(h("div", { class: "picture loaded" }, blank, h("div", { class: "boxes" }, boxes)));
-  });
-  if (["audio", "markup"].includes(kind)) return h("div", { class: "frame" }, blank, badge);
-  image.src = address("thumbnail", { uri, segment });
+  image.src = `data:image/jpeg;base64,${thumbnail}`;
   // The stored thumbnail stands in, without boxes, until the matched frame has been decoded.
   if (time !== keyframe) {
     decoding = decoding.then(async () => {
