@@ -16,7 +16,7 @@ import msgspec
 from sqlalchemy import ClauseElement, Connection, Executable, select, update
 
 from mddb.errors import LimitError, QueryError, StorageError
-from mddb.model.document import Document, Origin
+from mddb.model.document import Document
 from mddb.storage import fetching, file, migrations, schema
 from mddb.storage.access import Access
 from mddb.storage.catalog import Catalog
@@ -282,12 +282,6 @@ class Store:
         """Of all documents, in the order in which they were last written."""
         documents = schema.documents.c
         return [uri for (uri,) in self.read(select(documents.uri).order_by(documents.doc))]
-
-    def origins(self) -> dict[str, Origin]:
-        """Of each document that was ingested from a file, by uri."""
-        documents, decode = schema.documents.c, msgspec.json.Decoder(Origin).decode
-        found = self.read(select(documents.uri, documents.origin).where(documents.origin != ""))
-        return {uri: decode(origin) for uri, origin in found}
 
     def documents(self, uris: Sequence[str], *, assets: bool = True) -> Iterator[Document]:
         """Those that exist, in the order asked for, read a few at a time."""

@@ -32,6 +32,8 @@ from mddb.querylang.parser import parse, split
 from mddb.storage.store import Store
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     import networkx as nx
 
     from mddb.database.completion import Completion
@@ -236,31 +238,43 @@ class Database:
 
     def ingest(
         self,
-        paths: PathLike | Iterable[PathLike],
+        paths: PathLike | Iterable[PathLike] = (),
         *,
         steps: Iterable[str] | None = None,
         skip: Iterable[str] = (),
         jobs: int | None = None,
+        executor: Executor | str | None = None,
+        timeout: float | None = 600.0,
+        retry: bool = False,
+        prune: bool = False,
         progress: Callable[[Progress], None] | None = None,
         passwords: str | Iterable[str] = (),
     ) -> Report:
         """Analyse the files under some paths, doing only what has not been done.
 
+        The steps run in `jobs` worker processes, or in this one if that is 0, or on an `executor`:
+        a Dask client, its scheduler's address or any `concurrent.futures.Executor`. A step that
+        makes no progress for `timeout` seconds is stopped. A file that crashed or hung a step is
+        left alone until it changes, or until `retry`, which without paths takes all failed files.
+        `prune` removes the documents whose files are gone from under the paths.
         Each of the `passwords` is tried on any PDF that needs one. None is stored.
         """
         from mddb.database.ingestion import Note, ingest
+        from mddb.ingest.steps import Plan
 
         with self._turn():
-            available = list(self._steps.values())
+            plan = Plan(list(self._steps.values()), steps, skip)
             since = self._store.catalog.next_place
         with self._store.loading():
             report = ingest(
                 self._library,
-                paths,
-                available=available,
-                steps=steps,
-                skip=skip,
+                [paths] if isinstance(paths, str | os.PathLike) else paths,
+                plan,
                 jobs=jobs,
+                executor=executor,
+                timeout=timeout,
+                retry=retry,
+                prune=prune,
                 progress=progress,
                 passwords=[passwords] if isinstance(passwords, str) else list(passwords),
             )

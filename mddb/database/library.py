@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sqlalchemy import select, union
 
 from mddb.errors import DocumentError
-from mddb.model.document import Document, Origin
+from mddb.model.document import Document
 from mddb.model.graph import Graph, graph_of
 from mddb.model.validation import normalised, validate
 from mddb.model.vocabulary import Vocabulary
@@ -32,10 +32,6 @@ class Library:
     @property
     def path(self) -> Path | None:
         return self.store.path
-
-    def origins(self) -> dict[str, Origin]:
-        with self.store.lock:
-            return self.store.origins()
 
     def get(self, uri: str) -> Document | None:
         return next(self.store.documents([uri]), None)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mddb.ingest.jobs import Watch
 from mddb.ingest.steps import STRUCTURE
 
 
@@ -83,11 +84,20 @@ class Meter:
                 task.steps.remove(task.step)
             task.step, task.reached, task.credited, task.since = step, 0, 0, time.monotonic()
 
-    def finish(self, task: Task) -> None:
+    def watch(self, task: Task) -> Watch:
+        """What follows a task's job, and tells this meter."""
+        return _Metered(self, task)
+
+    def finish(self, task: Task, seconds: float = 0.0) -> None:
+        """Of a task that ran out of sight, on a cluster, only its `seconds` are known."""
+        was_unseen = task.step is None and seconds > 0
         self.begin(task, None)
         with self._lock:
             for step in task.steps:
-                self._left[step, task.footage > 0] -= task.size
+                self._left[key := (step, task.footage > 0)] -= task.size
+                if was_unseen:
+                    self._worked[key] += task.size
+                    self._spent[key] += seconds / len(task.steps)
             del self._running[task]
             self._done += 1
             self._footage_done += task.footage
@@ -136,3 +146,17 @@ class Meter:
         """The seconds that a step takes for a second of footage or a photo: at first, a guess."""
         guess, weight = 0.02 if key[0] == STRUCTURE else 0.25, 2.0
         return (guess * weight + self._spent.get(key, 0)) / (weight + self._worked.get(key, 0))
+
+
+class _Metered(Watch):
+    def __init__(self, meter: Meter, task: Task) -> None:
+        super().__init__()
+        self._meter, self._task = meter, task
+
+    def begin(self, step: str) -> None:
+        super().begin(step)
+        self._meter.begin(self._task, step)
+
+    def reach(self, seconds: float) -> None:
+        super().reach(seconds)
+        self._task.reached = seconds

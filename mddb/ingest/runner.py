@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 
 from msgspec.structs import replace
 
@@ -26,32 +26,34 @@ class Analysis:
         self._source = source
         self._stamp = stamp
         self._stored = stored
-        self.document: Document | None = None
-        """Whole after each step, or `None` while there is nothing new to store."""
-        self.failures: list[str] = []
+        self.failures: dict[str, str] = {}
+        """What to say of each step that failed."""
 
-    def run(self, lacking: dict[str, str], begun: Callable[[str], None] = lambda _: None) -> None:
-        """Run what is due. `lacking` gathers, across files, the steps whose model cannot be had.
+    def run(
+        self, lacking: dict[str, str], left_out: Collection[str], begun: Callable[[str], None]
+    ) -> Iterator[Document]:
+        """Run what is due, and give the whole document after each step.
 
-        Raises only if the file cannot be read at all. Any other step's failure costs that step.
+        `lacking` gathers, across files, the steps whose model cannot be had. Raises only if the
+        file cannot be read at all. Any other step's failure costs that step.
         """
         plan, stored = self._plan, self._stored
         document = Document(str(self._source.path), origin=Origin(self._stamp))
         if stored and stored.origin and stored.origin.stamp == self._stamp:
             document = findings(stored, plan.needs)
-        failed: set[str] = set()
-        while due := plan.due(document.origin, self._stamp, {*lacking, *failed}):
+        while due := plan.due(document.origin, self._stamp, {*lacking, *left_out, *self.failures}):
             step = next(step for step in plan.steps if step.name == due[0])
             begun(step.name)
             try:
-                self.document = document = self._after(step, document)
+                document = self._after(step, document)
             except ModelError as error:
                 lacking.setdefault(step.name, str(error))
             except Exception as error:  # A plug-in's fault must not cost the other steps.
                 if step.name == STRUCTURE:
                     raise
-                failed.add(step.name)
-                self.failures.append(f"the step {step.name} failed: {cause(error)}")
+                self.failures[step.name] = f"the step {step.name} failed: {cause(error)}"
+            else:
+                yield document
 
     def _after(self, step: Step, document: Document) -> Document:
         """The document with the step's new findings, and without its dependants' old ones."""

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +16,12 @@ from mddb.ingest.readers import IMAGE_SUFFIXES, RECORDING_SUFFIXES
 
 _SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 _MEDIA_SUFFIXES = tuple(IMAGE_SUFFIXES | RECORDING_SUFFIXES)
+_NAME = attrgetter("name")
 _JUNK = frozenset(
     (".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir")
 ) | {"$recycle.bin", "system volume information", "lost+found", "__pycache__"}
+_ODD = re.compile("|".join([r"/\._", r"\.mddb/", *(re.escape(f"/{each}/") for each in _JUNK)]))
+"""Finds junk and databases among names in lower case, each with a slash on both sides."""
 
 
 class Found(NamedTuple):
@@ -36,16 +41,18 @@ class Problem(NamedTuple):
     cause: str
 
 
-def walk(
-    paths: Iterable[str | os.PathLike[str]], database: Path | None
-) -> Iterator[Found | Problem]:
-    """Each file once, in order of name. Links are followed last, so a file keeps its own path."""
+Facts = tuple[tuple[str, ...], str, bool]
+"""A `Found` but for its path. A rescan needs few of its files as objects."""
+
+
+def walk(paths: Iterable[str], database: Path | None) -> tuple[dict[str, Facts], list[Problem]]:
+    """The files under some absolute paths, in order of name, and what could not be listed.
+
+    Links are followed last, so a file keeps its own path.
+    """
     walker = _Walker(database)
-    seen: set[str] = set()
-    for each in walker.under([os.path.abspath(path) for path in paths]):  # noqa: PTH100
-        if each.path not in seen:
-            seen.add(each.path)
-            yield each
+    walker.walk(paths)
+    return walker.found, list(dict.fromkeys(walker.problems))
 
 
 def stamp(path: str, companions: Iterable[str]) -> str:
@@ -55,6 +62,17 @@ def stamp(path: str, companions: Iterable[str]) -> str:
         with suppress(OSError):  # Reading it will say what is wrong.
             marks.append(f"{os.path.basename(each)!a} {_mark(each)}")  # noqa: PTH119
     return ", ".join(marks)
+
+
+def size_of(stamp: str) -> int:
+    """How many bytes the file of a stamp has. An imported document's stamp may be any text."""
+    size = stamp.partition(" ")[0]
+    return int(size) if size.isdecimal() and len(size) < 20 else -1
+
+
+def printable(text: str) -> str:
+    """A file's name with any bytes that are not UTF-8 spelt out."""
+    return text if text.isascii() else os.fsencode(text).decode(errors="backslashreplace")
 
 
 def companions_of(path: Path) -> tuple[Path, ...]:
@@ -73,10 +91,13 @@ def _mark(path: str) -> str:
 
 def _companions(names: list[str]) -> dict[str, list[str]]:
     """`a.b.en.srt` goes with `a.b.mp4` if there is one, or else with `a.mp4`, or else `a.xyz`."""
+    listed = "/".join(names).lower()
+    if not any(suffix in listed for suffix in _SUBTITLE_SUFFIXES):
+        return {}
     subtitles = [name for name in names if name.lower().endswith(_SUBTITLE_SUFFIXES)]
     recordings: dict[str, list[str]] = defaultdict(list)
     others: dict[str, list[str]] = defaultdict(list)
-    for name in names if subtitles else ():
+    for name in names:
         stem, suffix = os.path.splitext(name.casefold())  # noqa: PTH122
         if suffix not in _SUBTITLE_SUFFIXES:
             owners = recordings if suffix in RECORDING_SUFFIXES else others
@@ -97,55 +118,67 @@ class _Walker:
         self._database = database.resolve() if database else None
         self._folders: set[tuple[int, int]] = set()
         self._links: deque[str] = deque()
-        self._beside: dict[str, dict[str, list[str]]] = {}
+        self._beside: dict[str, tuple[dict[str, list[str]], set[str]]] = {}
+        self.found: dict[str, Facts] = {}
+        self.problems: list[Problem] = []
 
-    def under(self, paths: list[str]) -> Iterator[Found | Problem]:
+    def walk(self, paths: Iterable[str]) -> None:
         for path in paths:
-            yield from self._named(Path(path))
+            self._named(Path(path))
         while self._links:
-            yield from self._tree(self._links.popleft())
+            self._tree(self._links.popleft())
 
-    def _named(self, path: Path) -> Iterator[Found | Problem]:
+    def _named(self, path: Path) -> None:
         try:
             mode = path.stat().st_mode
         except (OSError, ValueError) as error:
-            yield Problem(str(path), getattr(error, "strerror", None) or str(error))
+            self._fail(str(path), error)
             return
         if stat.S_ISDIR(mode):
-            yield from self._tree(str(path))
+            self._tree(str(path))
         elif not stat.S_ISREG(mode):
-            yield Problem(str(path), "not a regular file")
+            self.problems.append(Problem(str(path), "not a regular file"))
         elif not self._passed_over(str(path), path.name, path.is_symlink()):
             folder = str(path.parent)
             if folder not in self._beside:
-                self._beside[folder] = {}
+                self._beside[folder] = {}, set()
                 with suppress(OSError):
-                    self._beside[folder] = _companions(sorted(os.listdir(folder)))  # noqa: PTH208
-            beside = self._beside[folder]
-            if not any(path.name in names for names in beside.values()):
-                yield _found(str(path), path.name, beside, named=True)
+                    self._beside[folder] = _claims(sorted(os.listdir(folder)))  # noqa: PTH208
+            beside, claimed = self._beside[folder]
+            if path.name not in claimed and str(path) not in self.found:
+                self._add(str(path), path.name, beside, named=True)
 
-    def _tree(self, root: str) -> Iterator[Found | Problem]:
-        folders = [root]
+    def _tree(self, root: str) -> None:
+        folders, found = [root], self.found
         while folders:
             folder = folders.pop()
             try:
                 entries = self._entries(folder)
             except OSError as error:
-                yield Problem(folder, error.strerror or str(error))
+                self._fail(folder, error)
                 continue
             files = []
             below: list[str] = []
             for entry in entries:
-                if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
+                if entry.is_file(follow_symlinks=False):
+                    files.append(entry)
+                elif os.path.isdir(entry):  # noqa: PTH112
                     if not entry.name.startswith("."):
                         (self._links if entry.is_symlink() else below).append(entry.path)
-                elif _is_file(entry):
+                elif entry.is_symlink() and self._leads_to_file(entry):
                     files.append(entry)
             folders += reversed(below)
-            beside = _companions([entry.name for entry in files])
-            claimed = {name for names in beside.values() for name in names}
-            yield from (_found(e.path, e.name, beside) for e in files if e.name not in claimed)
+            beside, claimed = _claims([entry.name for entry in files])
+            for entry in files:
+                if (path := entry.path) in found or (claimed and entry.name in claimed):
+                    continue
+                if beside:
+                    self._add(path, entry.name, beside)
+                    continue
+                try:
+                    found[path] = (), _mark(path), False
+                except OSError as error:
+                    self._fail(path, error)
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
         """What a folder holds, or nothing if it was reached before by another way."""
@@ -153,14 +186,17 @@ class _Walker:
         if (identity := (status.st_dev, status.st_ino)) in self._folders and status.st_ino:
             return []
         self._folders.add(identity)
-        with os.scandir(folder) as entries:
-            kept = [e for e in entries if not self._passed_over(e.path, e.name, e.is_symlink())]
-        return sorted(kept, key=lambda entry: entry.name)
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=_NAME)
+        # Most folders have nothing to pass over, which one search of all their names shows.
+        names = f"/{'/'.join(map(_NAME, entries))}/"
+        if _ODD.search(names.lower()) or (self._database and self._database.name in names):
+            return [e for e in entries if not self._passed_over(e.path, e.name, False)]
+        return entries
 
     def _passed_over(self, path: str, name: str, link: bool) -> bool:
         """Junk and databases. Merely opening a database file would drop its holder's lock."""
-        lower = name.lower()
-        if lower in _JUNK or lower.startswith("._") or lower.endswith(".mddb"):
+        if _ODD.search(f"/{name.lower()}/"):
             return True
         database = self._database
         if database is None or not (link or database.name in name):
@@ -170,20 +206,25 @@ class _Walker:
         side_names = f"{database.name}.", f"{database.name}-", f".{database.name}."
         return real == database or (beside and real.name.startswith(side_names))
 
+    def _leads_to_file(self, link: os.DirEntry[str]) -> bool:
+        """Or is dead, but named like a media file and so worth reporting."""
+        if self._passed_over(link.path, link.name, True):
+            return False
+        dead = not os.path.exists(link)  # noqa: PTH110
+        return link.name.lower().endswith(_MEDIA_SUFFIXES) if dead else link.is_file()
 
-def _is_file(entry: os.DirEntry[str]) -> bool:
-    """A regular file, or a dead link that is named like a media file and so is worth reporting."""
-    if not entry.is_symlink():
-        return entry.is_file()
-    dead = not os.path.exists(entry)  # noqa: PTH110
-    return entry.name.lower().endswith(_MEDIA_SUFFIXES) if dead else entry.is_file()
+    def _add(self, path: str, name: str, beside: dict[str, list[str]], named: bool = False) -> None:
+        companions = tuple(path.removesuffix(name) + each for each in beside.get(name, ()))
+        try:
+            self.found[path] = companions, stamp(path, companions), named
+        except OSError as error:
+            self._fail(path, error)
+
+    def _fail(self, path: str, error: Exception) -> None:
+        self.problems.append(Problem(path, getattr(error, "strerror", None) or str(error)))
 
 
-def _found(
-    path: str, name: str, beside: dict[str, list[str]], named: bool = False
-) -> Found | Problem:
-    companions = tuple(path.removesuffix(name) + each for each in beside.get(name, ()))
-    try:
-        return Found(path, companions, stamp(path, companions), named)
-    except OSError as error:
-        return Problem(path, error.strerror or str(error))
+def _claims(names: list[str]) -> tuple[dict[str, list[str]], set[str]]:
+    """Each file's companions, and all of those."""
+    beside = _companions(names)
+    return beside, {name for each in beside.values() for name in each}

@@ -5,16 +5,17 @@ from __future__ import annotations
 import hashlib
 import os
 import tempfile
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-from filelock import FileLock
 
 from mddb.errors import ModelError
 from mddb.model.cache import cache_folder
 
 FOLDER_VARIABLE = "MDDB_MODELS"
+FETCHING = threading.Event()
+"""Set while a model is fetched or converted, which may take long and is no hang."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,19 @@ def converted(weights: Weights, recipe: str, convert: Callable[[Path, Path], Non
     target = cache_folder() / "models" / f"{weights.name}-{edition[:12]}-{recipe}"
     if target.is_dir():
         return target
-    source = supplied or _fetch(weights)
+    FETCHING.set()
+    try:
+        _convert(weights, supplied or _fetch(weights), target, convert)
+    finally:
+        FETCHING.clear()
+    return target
+
+
+def _convert(
+    weights: Weights, source: Path, target: Path, convert: Callable[[Path, Path], None]
+) -> None:
+    from filelock import FileLock
+
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
@@ -51,7 +64,6 @@ def converted(weights: Weights, recipe: str, convert: Callable[[Path, Path], Non
                 draft.rename(target)
     except Exception as error:
         raise ModelError(f"cannot convert {weights.repository} from {source}: {error}") from error
-    return target
 
 
 def _supplied(weights: Weights) -> Path | None:

@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 
 Numbered = tuple[int, av.VideoFrame]
 
-_THREADS = min(8, (os.cpu_count() or 1) + 1)
-SKIMMING_THREADS = min(16, 4 * _THREADS)
+_SHARE = os.environ.get("OMP_NUM_THREADS", "")
+_CORES = int(_SHARE) if _SHARE.isdecimal() else os.cpu_count() or 1
+_THREADS = min(8, _CORES + 1) if _CORES > 1 else 1
+SKIMMING_THREADS = min(16, 4 * _THREADS) if _CORES > 1 else 1
 """A packet that is left out still takes a thread's turn, and most are."""
 _WORTH_SEEKING = 300
 """Fewer packets than this are read past, undecoded."""

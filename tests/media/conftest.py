@@ -1,7 +1,6 @@
-import msgspec
 import pytest
 
-from mddb.database.ingestion import ingest
+import mddb
 from mddb.ingest.source import FileSource
 from mddb.ingest.structure import StructureStep
 from mddb.model.document import Document
@@ -9,30 +8,21 @@ from mddb.model.validation import validate
 
 
 class Shelf:
-    """A library in memory that checks what it is given."""
+    """A database whose only steps are `structure` and a test's own, run in this process."""
 
-    def __init__(self):
-        self.path = None
-        self.documents = {}
-        self.reads = 0
+    def __init__(self, db):
+        self.db = db
 
-    def origins(self):
-        return {uri: each.origin for uri, each in self.documents.items() if each.origin}
+    @property
+    def documents(self):
+        return {each.uri: each for each in self.db.documents()}
 
-    def get(self, uri):
-        self.reads += 1
-        return self.documents.get(uri)
+    def put(self, documents):
+        self.db.add(*documents)
 
-    def held(self, uris):
-        return {uri: self.documents[uri] for uri in uris if uri in self.documents}
-
-    def put(self, documents, are_normal=False):
-        for each in documents:
-            validate(msgspec.json.decode(msgspec.json.encode(each), type=Document))
-        self.documents.update({each.uri: each for each in documents})
-
-    def ingest(self, *paths, also=(), **options):
-        return ingest(self, paths, available=[StructureStep(), *also], **options)
+    def ingest(self, *paths, also=(), jobs=0, **options):
+        self.db._steps = {each.name: each for each in (StructureStep(), *also)}
+        return self.db.ingest(paths, jobs=jobs, **options)
 
     def __getitem__(self, path):
         return self.documents[str(path)]
@@ -40,7 +30,8 @@ class Shelf:
 
 @pytest.fixture
 def shelf():
-    return Shelf()
+    with mddb.connect(":memory:") as db:
+        yield Shelf(db)
 
 
 @pytest.fixture

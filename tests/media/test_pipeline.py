@@ -8,6 +8,7 @@ from footage import corners, scenery, shot, tone, write_sound, write_video
 from msgspec.structs import replace
 from PIL import Image
 
+import mddb
 from mddb.errors import DocumentError, MddbError, MediaError, ModelError
 from mddb.model.document import (
     Asset,
@@ -90,16 +91,17 @@ def test_files_are_known_by_content_and_named_as_given(tmp_path, shelf):
 
 def test_junk_loops_and_the_database_are_passed_over(tmp_path, shelf):
     kept = photo(tmp_path / "z" / "a.jpg")
-    shelf.path = tmp_path / "lib.db"
-    for name in ".DS_Store", "._a.jpg", "Thumbs.db", "lib.db", "lib.db.wal", ".git/a.jpg":
+    database = tmp_path / "lib.db"
+    for name in ".DS_Store", "._a.jpg", "Thumbs.db", "lib.db.old", "b.mddb", ".git/a.jpg":
         photo(tmp_path / name)
     (tmp_path / "z" / "loop").symlink_to(tmp_path)
     (tmp_path / "alias").symlink_to(tmp_path / "z")
     (tmp_path / "self").symlink_to(tmp_path / "self")
-    (tmp_path / "linked.jpg").symlink_to(shelf.path)
+    (tmp_path / "linked.jpg").symlink_to(database)
     os.mkfifo(tmp_path / "pipe.mp4")
-    assert counts(shelf.ingest(tmp_path, kept, shelf.path)) == (1, 0, 0, 0)
-    assert list(shelf.documents) == [str(kept)]
+    with mddb.connect(database) as shelf.db:
+        assert counts(shelf.ingest(tmp_path, kept, database)) == (1, 0, 0, 0)
+        assert list(shelf.documents) == [str(kept)]
 
 
 def test_other_kinds_are_skipped_and_bad_media_fails_with_its_cause(tmp_path, shelf):
@@ -133,13 +135,16 @@ def test_a_name_that_cannot_be_stored_fails_alone(tmp_path, shelf):
     assert report.failures[0].path.endswith("caf\\xe9.jpg")
 
 
-def test_a_second_run_reads_nothing(tmp_path, shelf):
+def test_a_second_run_reads_nothing(tmp_path, shelf, monkeypatch):
     photo(tmp_path / "a.jpg")
     steps = [Finder("a"), Finder("films", kinds=["video"])]
     shelf.ingest(tmp_path, also=steps)
-    shelf.reads = 0
-    assert counts(shelf.ingest(tmp_path, also=steps)) == (0, 1, 0, 0)
-    assert (shelf.reads, [step.runs for step in steps]) == (0, [1, 0])
+    with monkeypatch.context() as patch:
+        for name in "documents", "begin":
+            patch.setattr(f"mddb.storage.store.Store.{name}", None)
+        patch.setattr("mddb.database.ingestion.Local", None)
+        assert counts(shelf.ingest(tmp_path, also=steps)) == (0, 1, 0, 0)
+    assert [step.runs for step in steps] == [1, 0]
     assert shelf[tmp_path / "a.jpg"].origin.pending == ()
 
 
@@ -173,11 +178,11 @@ def test_steps_can_be_named_or_skipped(tmp_path, shelf):
 def test_a_missing_model_is_told_once_and_its_step_stays_pending(tmp_path, shelf):
     paths = [photo(tmp_path / f"{number}.jpg") for number in range(4)]
     lacking, others = Finder("a", error=ModelError("no weights")), [Finder("b", needs=("a",))]
-    report = shelf.ingest(tmp_path, also=[lacking, *others, Finder("c")], jobs=1)
+    report = shelf.ingest(tmp_path, also=[lacking, *others, Finder("c")])
     assert (counts(report), lacking.runs) == ((4, 0, 0, 0), 1)
     assert report.missing_models == ("the step a did not run: no weights",)
     assert {shelf[path].origin.pending for path in paths} == {("a", "b")}
-    assert counts(shelf.ingest(tmp_path, also=[lacking, *others], jobs=1)) == (0, 4, 0, 0)
+    assert counts(shelf.ingest(tmp_path, also=[lacking, *others])) == (0, 4, 0, 0)
     assert counts(shelf.ingest(tmp_path, also=[Finder("a"), *others])) == (4, 0, 0, 0)
     assert shelf[paths[0]].origin.pending == ()
 
@@ -207,13 +212,12 @@ def test_one_step_failing_costs_no_other(tmp_path, shelf):
     assert unit(shelf[path], "photo/sound")
 
 
-def test_a_document_that_the_library_refuses_fails_alone(tmp_path, shelf):
-    def put(documents, are_normal, put=shelf.put):
-        if any(each.uri.endswith("1.jpg") for each in documents):
+def test_a_document_that_the_library_refuses_fails_alone(tmp_path, shelf, monkeypatch):
+    def validate(document):
+        if document.uri.endswith("1.jpg"):
             raise DocumentError("refused")
-        put(documents)
 
-    shelf.put = put
+    monkeypatch.setattr("mddb.database.library.validate", validate)
     paths = [photo(tmp_path / f"{number}.jpg") for number in range(3)]
     report = shelf.ingest(tmp_path)
     assert (report.ingested, report.failures) == (2, ((str(paths[1]), "refused"),))
@@ -231,10 +235,10 @@ def test_an_interrupt_keeps_what_is_finished(tmp_path, shelf):
         if slow.runs < 0:
             raise KeyboardInterrupt
 
-    paths = [photo(tmp_path / f"{number}.jpg") for number in range(3)]
+    paths = [photo(tmp_path / f"{number}.jpg", number) for number in range(3)]
     slow = Endless("slow")
     with pytest.raises(KeyboardInterrupt):
-        shelf.ingest(tmp_path, also=[slow], jobs=1, progress=interrupt)
+        shelf.ingest(tmp_path, also=[slow], progress=interrupt)
     assert [shelf[path].origin.pending for path in paths[:2]] == [(), ("slow",)]
     assert counts(shelf.ingest(tmp_path, also=[Finder("slow")])) == (2, 1, 0, 0)
 
