@@ -14,7 +14,7 @@ FONTS = {
     "plain": "Times-Roman",
     "bold": "Times-Bold",
     "italic": "Times-Italic",
-    "sans": "Helvetica",
+    "fixed": "Courier",
 }
 WORDS = [
     "the",
@@ -65,6 +65,7 @@ class Page:
 
     def __init__(self, rotate=0):
         self.commands, self.pictures, self.rotate = [], [], rotate
+        self.notes = ""
         self.left, self.right, self.y = 70, WIDTH - 70, 90
 
     def write(self, x, y, text, size=11, font="plain", mode=0):
@@ -170,6 +171,7 @@ def pdf(pages, password=None):
         objects.append(("", "\n".join(page.commands).encode("latin-1")))
         about = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 {WIDTH} {HEIGHT}]/Rotate {page.rotate}"
         about += f"/Resources<</Font<<{fonts}>>/XObject<<{pictures}>>>>"
+        about += f"/Annots[{page.notes}]" * bool(page.notes)
         objects.append((f"{about}/Contents {len(objects)} 0 R", None))
         kids.append(f"{len(objects)} 0 R")
     objects[1] = f"/Type/Pages/Count {len(kids)}/Kids[{' '.join(kids)}]", None

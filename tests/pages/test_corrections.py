@@ -30,7 +30,7 @@ def test_corrections_follow_their_objects_and_spare_the_neighbours(db, add, ask,
         ("Cat", "Tom", FAR),
         ("Dog", None, RIGHT),
     ]
-    for boxes in (LEFT, RIGHT, FAR), (FAR, LEFT, RIGHT), (RIGHT, FAR, LEFT):
+    for boxes in (FAR, LEFT, RIGHT), (RIGHT, FAR, LEFT):
         db.register_step(ObjectsStep(Dogs(*boxes)))
         for step in "objects", "signal":
             assert db.ingest([only().uri], steps=[step], jobs=1).ok

@@ -3,7 +3,7 @@ from printing import RAINFALL, Page, pdf, prose, report
 
 import mddb
 
-TRAIN = "TRAIN house USING page_labels LABEL ?b.type FROM (SELECT [Block ?b])"
+TRAIN = "TRAIN house USING page_labels (folds = 0) LABEL ?b.type FROM (SELECT [Block ?b])"
 WARNINGS = "SELECT [Warning] RETURN doc.name ORDER BY doc.name"
 
 
@@ -54,7 +54,7 @@ def test_corrections_teach_a_new_label_to_other_and_later_documents(db, add, ask
 
 def test_applying_leaves_a_correction_alone(add, ask):
     add(pdf(report()))
-    ask(TRAIN.replace("page_labels", "page_labels (pages = all, folds = 0)"))
+    ask(TRAIN.replace("(folds", "(pages = all, folds"))
     ask('UPDATE (SELECT [Caption ?b]) SET ?b.type = "Paragraph"')
     ask("APPLY house TO (SELECT [Block ?b])")
     assert ask("SELECT [Caption]") == []

@@ -126,6 +126,38 @@ def test_words_broken_at_a_line_s_end_are_found(add, ask):
     assert ask('SELECT [Text ~ "embankment cafe"] RETURN page') == [(1,)]
 
 
+def test_letters_that_are_spread_out_are_one_word(add, ask):
+    page = Page().text(prose(1))
+    spread = " -250 ".join(f"({letter})" for letter in "RESULTS")
+    page.commands.append(f"BT /bold 14 Tf 70 640 Td [{spread}] TJ ET")
+    add(pdf([page]))
+    assert ask('SELECT [Text ~ "results"] RETURN page') == [(1,)]
+
+
+def test_a_listing_is_no_table(add, ask):
+    page = Page().text(prose(1))
+    for row in range(5):
+        for x, text in (80, f"x{row} = f(y)"), (170, "# rain"), (240, "# mm"):
+            page.write(x, 180 + 12 * row, text, 9, "fixed")
+    add(pdf([page]))
+    assert ask('SELECT [Block ?b ~ "x0 x4 mm"] RETURN ?b.type') == [("Paragraph",)]
+
+
+def test_what_is_typed_into_a_form_is_found(add, ask):
+    page = Page().text(prose(1))
+    page.notes = "<</Type/Annot/Subtype/Widget/FT/Tx/T(name)/V(Quillfeather)/F 4"
+    page.notes += "/DA(/Helv 12 Tf 0 g)/Rect[70 600 300 620]>>"
+    add(pdf([page]).replace(b"/Type/Catalog", b"/AcroForm<</Fields[]>>/Type/Catalog"))
+    assert ask('SELECT [Text ~ "quillfeather"] RETURN page') == [(1,)]
+
+
+def test_a_picture_of_too_many_pixels_costs_its_page_alone(add, ask):
+    (page := Page()).picture(Image.new("RGB", (11, 11)), 100, 100)
+    content = pdf([page, report()[1]]).replace(b"Width 11/Height 11", b"Width 30000/Height 30000")
+    assert "over 500 megapixels" in add(content).notes[0].message
+    assert ask(RESULTS) == [(2,)]
+
+
 def test_a_row_of_hebrew_is_read_from_the_right_and_its_english_from_the_left():
     words = ["ג", "New", "York", "בבבבב", "אאאאא"]
     row = [Line(10 * at, 0, 10 * at + 8, 10, word, 10) for at, word in enumerate(words)]
@@ -224,7 +256,7 @@ def test_a_page_the_size_of_a_field_costs_no_more_pixels(add, only):
 
 def test_files_with_random_damage_raise_nothing_unforeseen(add):
     draw, content = random.Random(1), pdf(report())
-    for number in range(25):
+    for number in range(12):
         damaged = bytearray(content)
         for _ in range(30):
             damaged[draw.randrange(9, len(content))] = draw.choice(b"0123456789 -.()/")

@@ -53,7 +53,7 @@ def _despeckled(grey: Grey) -> Grey:
     specks = stats[:, 4] <= max(2, 0.9 * grey.size / SIDE**2)
     if specks.sum() < max(1000, 0.3 * len(specks)):
         return grey
-    gone = cv2.dilate(specks[labels].astype(np.uint8), np.ones((3, 3), np.uint8))
+    gone = cv2.dilate(specks.astype(np.uint8)[labels.astype(np.intp)], np.ones((3, 3), np.uint8))
     return np.where(gone > 0, 255, grey).astype(np.uint8)
 
 

@@ -150,7 +150,8 @@ def retrained(
     known = [label for label, _ in base.predict(typical)]
     spellings = {key(label): label for label in base.labels}
     answers = [
-        [spellings.get(key(e), e)] for e in (*labels, *(labels[at] for at in copied), *known)
+        [spellings.get(key(e), e)]
+        for e in (*labels, *(labels[at] for at in copied.tolist()), *known)
     ]
     weights = [*(10 if each else 2 for each in corrected), *[1] * (len(copied) + len(known))]
     return base.boosted(np.vstack([rows, copies, typical]), answers, weights, 50, 2, seed)
