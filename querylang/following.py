@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lark import UnexpectedInput
@@ -19,6 +20,7 @@ class Following(NamedTuple):
     """The grammar's names of the terminals that may come next, and of the rules that they begin."""
 
 
+@lru_cache(maxsize=64)
 def following(text: str) -> Following:
     """Nothing follows a text that no statement begins with."""
     state: Any = lalr().parse_interactive(text)

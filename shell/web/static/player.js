@@ -50,10 +50,12 @@ export class Player {
     return { start, end, data: data.catch((error) => error) };
   }
 
-  // Called for each frame that is drawn. It stops just short, lest the next shot show.
+  // Called for each frame that is drawn. Pausing overshoots, so it goes back to the match's end.
   watch() {
-    if (this.time >= this.until - 0.06 && !this.video.paused) {
+    const last = Math.max(this.wanted, this.until - 0.06);
+    if (this.time >= last && !this.video.paused) {
       this.video.pause();
+      this.video.currentTime = last - this.offset;
       this.until = Infinity;
     }
   }
