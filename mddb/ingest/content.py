@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mddb.errors import MediaError
+from mddb.ingest.readers.markup import Markup
 from mddb.ingest.source import FileSource
 
 MOST_BYTES = 10**12
@@ -23,6 +24,8 @@ def check_size(source: FileSource) -> None:
 def digest(source: FileSource, alive: Callable[[], None]) -> str:
     """What `Origin.digest` holds. Every byte counts, as one file's findings may go to another."""
     own, beside = _sha256(source.path, alive), []
+    if isinstance(source.reader, Markup):  # The same bytes make another tree as HTML than as XML.
+        beside.append((source.path.suffix.lower(), ""))
     for each in source.companions:
         with suppress(MediaError):  # Reading it will say what is wrong.
             # The end of its name gives its language.
@@ -32,7 +35,7 @@ def digest(source: FileSource, alive: Callable[[], None]) -> str:
 
 
 def own_digest(digest: str) -> str:
-    """A digest without the part for the files beside."""
+    """Of the file's bytes alone."""
     return digest.partition(" ")[0]
 
 

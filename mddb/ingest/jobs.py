@@ -131,7 +131,7 @@ class Bench:
             summed = summed or digest(source, watch.beat)
             origin = replace(document.origin, digest=summed, volume=job.volume)
             watch.document = replace(document, origin=origin)
-        outcome.document = watch.document and encoded(watch.document)
+        outcome.document = encoded(watch.document) if watch.document else None
         outcome.faults = [Fault(*each) for each in analysis.failures.items()]
         outcome.notes, outcome.lacking = source.notes, dict(self._lacking)
 
@@ -141,7 +141,7 @@ def _probe(probe: Probe, source: FileSource, watch: Watch, outcome: Outcome) -> 
         from mddb.perception.container import declared_duration
 
         outcome.footage = declared_duration(Path(probe.file.path)) or 0.0
-    if probe.identify and source.reader:
+    if probe.identify and source.reader:  # What nothing reads is not worth its digest.
         outcome.digest = digest(source, watch.beat)
 
 

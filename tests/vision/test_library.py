@@ -105,12 +105,12 @@ def test_a_users_detectors_run_side_by_side_and_rerun_alone(flag):
     query = "SELECT [Flag {red, white, striped}]->(left_of)->[* ?x {green}] RETURN ?x.type"
     with mddb.connect(":memory:") as db:
         db.register_detector("objects", things)
-        db.ingest(path, steps=["signal"])
+        db.ingest(path, steps=["signal"], jobs=0)
         db.register_detector("logos", logos)
-        db.ingest(path, steps=["signal", "logos"])
+        db.ingest(path, steps=["signal", "logos"], jobs=0)
         assert db.execute(query).fetchall() == [("Logo",)]
         db.register_detector("logos", Finder("Badge", (0.8, 0.8, 1, 1), version="2"))
-        db.ingest(path, steps=["signal", "logos"])
+        db.ingest(path, steps=["signal", "logos"], jobs=0)
         assert db.execute(query).fetchall() == [("Badge",)]
         assert (things.calls, logos.calls) == (1, 1)
 
@@ -136,8 +136,8 @@ def test_a_plug_in_that_breaks_its_protocol_is_refused_at_once():
 def test_a_missing_model_costs_only_its_own_steps(flag, tmp_path, monkeypatch):
     monkeypatch.setenv("MDDB_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("MDDB_MODELS", raising=False)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     with mddb.connect(":memory:") as db:
         report = db.ingest(flag[0], steps=["signal", EmbedStep.name])
         assert (report.ingested, report.failures) == (1, ())

@@ -118,7 +118,7 @@ def test_shared_pictures_are_analysed_once_and_icons_never(tmp_path, library):
     small = data_uri(patch("red", (32, 32))), data_uri(patch("red", (600, 2)))
     html = "".join(f'<img src="{each}">' for each in ("m.png", data_uri(patch("blue")), *small))
     write(tmp_path, {f"{n}.html": html for n in "abcxyz"} | {"m.png": patch("red")})
-    library.ingest(tmp_path, jobs=4)
+    library.ingest(tmp_path, jobs=0)
     assert library.detector.runs == 2
     for name in "a.html", "z.html":
         assert sorted(seen(library.page(name)).values()) == ["Cat", "Dog"]
@@ -212,7 +212,7 @@ def test_pages_past_the_limits_fail_alone(tmp_path, library, monkeypatch):
     files = {"deep.html": "<b>" * 12_000, "good.html": "<p>x", "long.html": "<br>" * 20_001}
     write(tmp_path, files | {"vast.xml": ""})
     os.truncate(tmp_path / "vast.xml", 200_000_001)
-    report = library.ingest(tmp_path)
+    report = library.ingest(tmp_path, jobs=0)
     assert [each.cause for each in report.failures] == [
         "its elements are nested more than 10,000 deep",
         "it has more than 20,000 elements; split it",

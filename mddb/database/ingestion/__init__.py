@@ -89,7 +89,7 @@ def _check(jobs: int | None, executor: object, timeout: float | None) -> None:
 
 def _settle_the_rest(ledger: Ledger, scan: Scan, plan: Plan) -> None:
     """The failures of the paths on which no job will run."""
-    pending = {printable(each.path) for each in (*scan.files, *scan.problems)}
+    pending = {printable(each.path) for group in (scan.files, scan.problems) for each in group}
     rest = [each for each in ledger.kept if each not in pending and scan.covers(each)]
     missing, offline = map(set, scan.absent(rest))
     for path in set(rest) - offline:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from mddb.errors import MddbError
 from mddb.ingest.jobs import Bench, Fault, Job, Outcome, Probe, Watch
@@ -116,7 +116,7 @@ def connected(address: str) -> Iterator[Any]:
     except ImportError:
         raise MddbError('a cluster needs Dask: pip install "mddb[cluster]"') from None
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = cast(Any, Client)(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise MddbError(f"cannot reach a Dask scheduler at {address}: {error}") from error
     with client:

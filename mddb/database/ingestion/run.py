@@ -94,8 +94,8 @@ class Run:
                 probes.append((probe, Watch()))
         failed = set()
         with closing(self._outcomes(crew, probes)) as outcomes:
-            for probe, outcome in outcomes:
-                file, footage[probe.file.path] = probe.file, outcome.footage
+            for job, outcome in outcomes:
+                file, footage[job.file.path] = job.file, outcome.footage
                 if any(each.is_fatal for each in outcome.faults):
                     self._ledger.settle(file.path, [STRUCTURE], outcome.faults, file.stamp)
                     failed.add(file)
@@ -214,7 +214,7 @@ class Run:
             stored = self._library.get(file.path)
         return Job(
             file,
-            stored and encoded(stored),
+            encoded(stored) if stored else None,
             self._contents.digests.get(file.path, ""),
             self._scan.volume(os.path.dirname(file.path)),  # noqa: PTH120
             frozenset(self._ledger.barred(file)),
