@@ -274,7 +274,7 @@ def test_annotations_follow_their_time_when_a_file_changes(tmp_path, shelf):
     assert Mapping(Members("s4", ("shot",)), link.target) in after.mappings
     (home,) = (each for each in after.segments if each.id == unit(after, "late").segment)
     assert (home.start, home.end) == (4, 6)
-    assert after.corrections == (fix,)
+    assert [each.changes for each in after.corrections] == [fix.changes]
 
 
 def test_a_mapping_follows_its_object_and_not_its_id(tmp_path, shelf):

@@ -10,7 +10,6 @@ from PIL import Image
 from printing import HEIGHT, RAINFALL, WIDTH, Page, pdf, prose, report
 
 from mddb import samples
-from mddb.ingest import pages
 from mddb.model.steps import Detection
 from mddb.perception.layout.geometry import clusters
 from mddb.perception.layout.lines import spelled
@@ -243,9 +242,9 @@ def test_a_blank_page_is_no_fault(add, only):
     assert only().properties["unread_pages"] == 0
 
 
-def test_too_many_pages_are_refused(add, monkeypatch):
-    monkeypatch.setattr(pages, "MOST_PAGES", 1)
-    assert "2 pages, and the limit is 1" in add(pdf(report())).failures[0].cause
+def test_too_many_pages_are_refused(add):
+    content = pdf(report()).replace(b"/Count 2/Kids[", b"/Count 20001/Kids[" + b"4 0 R " * 19999)
+    assert "20,001 pages, and the limit is 20,000" in add(content).failures[0].cause
 
 
 def test_a_page_the_size_of_a_field_costs_no_more_pixels(add, only):

@@ -257,7 +257,9 @@ def _is_other(lines: Sequence[Line]) -> bool:
     text = " ".join(line.text for line in lines)
     if len(cues.CODE.findall(text)) > 0.05 * len(text):
         return True
-    if cues.CITATION.match(text) and not any(cues.NUMBERS.fullmatch(e.text) for e in lines):
+    cited = sum(bool(cues.CITATION.match(line.text)) for line in lines)
+    numbers = sum(bool(cues.NUMBERS.fullmatch(line.text)) for line in lines)
+    if 0 < cited < 0.5 * len(rows_of(lines)) and numbers < 0.25 * len(lines):
         return True
     if sum(line.fixed for line in lines) > 0.5 * len(lines) and "(" in text:
         return True
