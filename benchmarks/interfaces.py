@@ -33,7 +33,7 @@ QUERIES = (
     'SELECT [Animal] WHERE doc.kind = "image"',
 )
 ROUNDS = 5
-# From Enter until every card in view has its picture decoded and its boxes, and is painted.
+# From Enter until every card in view has its stored thumbnail decoded, and is painted.
 FIRST_SCREEN = """async (query) => {
   const frame = () => new Promise(requestAnimationFrame), old = document.querySelector(".card");
   document.getElementById("box").value = query;

@@ -40,8 +40,10 @@ def write_clip(
         sound: Iterator[float] = iter(())
         with suppress(*[MediaError] if video else []):
             if check_sound(path):
-                clock = video.timeline if video else None
-                chunks = read_stereo(path, clock and clock.origin, clock and clock.duration, start)
+                origin = video.timeline.origin if video else None
+                chunks = read_stereo(
+                    path, origin, video.timeline.duration if video else None, start
+                )
                 stream = container.add_stream("aac", STEREO_RATE, layout="stereo")
                 sound = _sound(container, stream, chunks, end - start)
         reached = 0.0
