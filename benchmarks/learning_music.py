@@ -12,8 +12,9 @@ import argparse
 import json
 import subprocess
 import tempfile
-import time
+import timeit
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -67,11 +68,8 @@ class Cepstra(mddb.Method[list[float]]):
 
 def extraction(files: list[Path], peer: str) -> dict[str, list[float]]:
     sounds = [np.concatenate(list(FileSource(each).sound())) for each in files]
-    describe_music(sounds[:1], 1)
-    began = time.process_time()
-    for each in sounds:
-        describe_music([each], len(each) / SAMPLE_RATE)
-    own = time.process_time() - began
+    calls = (partial(describe_music, [each], len(each) / SAMPLE_RATE) for each in sounds)
+    own = sum(min(timeit.repeat(each, number=1, repeat=3)) for each in calls)
     with tempfile.TemporaryDirectory() as scratch:
         np.savez(clips := Path(scratch, "clips.npz"), *sounds)
         script = Path(__file__).with_name("learning_peer.py")
