@@ -86,7 +86,7 @@ def measure_queries(options, scratch):
         path, waits = scratch / f"{name}.mddb", []
         command = [sys.executable, "-m", "mddb", "ingest", path, *paths, "--steps", "structure"]
         with mddb.connect(path) as db:
-            (ask := lambda db=db: db.execute("SELECT [Photo] LIMIT 10").fetchall())()
+            (ask := lambda db=db: db.execute("SELECT [* ?x] LIMIT 10").fetchall())()
             with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
                 while process.poll() is None:
                     waits.append(timed(ask))

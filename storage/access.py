@@ -51,6 +51,11 @@ class Access:
         assert self._connection is not None
         return self._connection
 
+    @property
+    def is_wanted(self) -> bool:
+        """Whether another process waits for the file."""
+        return self._is_wanted
+
     def acquire(self, *, writable: bool = False, patience: float | None = None) -> None:
         self.mutex.acquire()
         try:
@@ -102,9 +107,9 @@ class Access:
 
     def _disconnect(self) -> None:
         connection, self._connection, self.is_writable = self._connection, None, False
-        atexit.unregister(self._close_if_free)
         if connection is not None:
             connection.close()
+        atexit.unregister(self._close_if_free)
 
     def _open(self, *, writable: bool, patience: float | None = None) -> None:
         if self.path is None:
@@ -120,7 +125,8 @@ class Access:
             self.close()
             raise
         if self.path:
-            atexit.register(self._close_if_free)
+            # The watcher may be closing it just then, and must not be cut off inside DuckDB.
+            atexit.register(self._close_if_free, patience=30)
             threading.Thread(
                 None, self._watch, "mddb-file", [self._connection], daemon=True
             ).start()
@@ -154,8 +160,8 @@ class Access:
                 if is_wanted or self.is_spoilt or time.monotonic() - self._used > IDLE:
                     self._close_if_free()
 
-    def _close_if_free(self) -> None:
-        if self.mutex.acquire(blocking=False):
+    def _close_if_free(self, patience: float = 0) -> None:
+        if self.mutex.acquire(timeout=patience):
             try:
                 if not self._depth:
                     self.close()

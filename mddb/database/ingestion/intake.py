@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from itertools import accumulate
 
 from mddb.database.ingestion.ledger import Ledger
 from mddb.database.library import Library
@@ -15,9 +18,14 @@ from mddb.model.graph import Graph
 from mddb.storage.origins import origins
 
 _WAIT_SECONDS = 2.0
-_TURN_SECONDS = 0.2
-"""How long a transaction should take. A query from another process waits for one."""
-_LEAST_BYTES, _MOST_BYTES = 400_000, 16_000_000
+_ALONE_BYTES, _SHARED_BYTES = 5_000_000, 400_000
+"""How much JSON goes in a transaction. Large ones are faster, but other processes wait for them."""
+_SHARED_SECONDS = 30.0
+"""For so long after another process has wanted the file, transactions stay small."""
+
+
+class _Wanted(Exception):
+    """Rolls a large transaction back, to let another process in."""
 
 
 class Intake:
@@ -30,8 +38,12 @@ class Intake:
     ) -> None:
         self._library, self._steps, self._ledger, self._stored = library, steps, ledger, stored
         self._waiting: dict[str, bytes] = {}
-        self._size, self._budget = 0, 2.0 * _LEAST_BYTES
+        self._size, self._shared_until = 0, 0.0
         self._since = time.monotonic()
+
+    @property
+    def _budget(self) -> int:
+        return _SHARED_BYTES if time.monotonic() < self._shared_until else _ALONE_BYTES
 
     def add(self, uri: str, document: bytes) -> None:
         self._waiting[uri] = document
@@ -44,15 +56,21 @@ class Intake:
             self.store()
 
     def store(self) -> None:
-        if self._waiting:
-            self._put([decoded(each) for each in self._waiting.values()])
-        self._waiting, self._size = {}, 0
+        while self._waiting:
+            sizes = list(accumulate(map(len, self._waiting.values())))
+            uris = list(self._waiting)[: bisect_left(sizes, self._budget) + 1]
+            with suppress(_Wanted):
+                is_large = len(uris) > 1 and sizes[len(uris) - 2] > _SHARED_BYTES
+                self._put([decoded(self._waiting[each]) for each in uris], may_yield=is_large)
+                for each in uris:
+                    del self._waiting[each]
+        self._size = 0
         self._ledger.store()
         self._since = time.monotonic()
 
-    def _put(self, documents: list[Document]) -> None:
+    def _put(self, documents: list[Document], *, may_yield: bool = False) -> None:
         try:
-            self._write(documents)
+            self._write(documents, may_yield)
         except DocumentError as error:
             if documents[1:]:
                 for each in documents:
@@ -64,13 +82,12 @@ class Intake:
             assert each.origin
             self._stored(each.uri, each.origin)
 
-    def _write(self, documents: list[Document]) -> None:
+    def _write(self, documents: list[Document], may_yield: bool) -> None:
         """Annotations are read only in the transaction, as users may add some until then."""
         library, store = self._library, self._library.store
         vocabulary, known = store.catalog.vocabulary, self._held(documents)
         ready = {each.uri: library.checked(each) for each in documents if each.uri not in known}
         with store.atomic():
-            began = time.monotonic()
             held = library.held(list(self._held(documents)))
             graphs: list[Graph] = []
             is_current = store.catalog.vocabulary == vocabulary
@@ -79,10 +96,19 @@ class Intake:
                     graphs.append(library.checked(with_annotations(each, stored, self._steps)))
                 else:
                     graphs.append((is_current and ready.get(each.uri)) or library.checked(each))
-            library.write(graphs)
-        if self._size >= self._budget / 2:
-            fitting = self._size * _TURN_SECONDS / (time.monotonic() - began)
-            self._budget = min(max(fitting, _LEAST_BYTES), 2 * self._budget, _MOST_BYTES)
+            library.write(self._watchfully(graphs, may_yield))
+        self._notice_others()
+
+    def _watchfully(self, graphs: list[Graph], may_yield: bool) -> Iterator[Graph]:
+        for each in graphs:
+            yield each
+            if self._notice_others() and may_yield:
+                raise _Wanted
+
+    def _notice_others(self) -> bool:
+        if is_wanted := self._library.store.lock.is_wanted:
+            self._shared_until = time.monotonic() + _SHARED_SECONDS
+        return is_wanted
 
     def _held(self, documents: list[Document]) -> Collection[str]:
         return origins(self._library.store, [each.uri for each in documents])

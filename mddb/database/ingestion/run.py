@@ -139,7 +139,7 @@ class Run:
                     ahead += _weight(pair[0])
                 if not running:
                     return
-                if self._meter and done.empty():
+                if done.empty():
                     import_module("mddb.storage.rows")  # Slow, so now while there is time.
                 try:
                     future = done.get(timeout=_TICK_SECONDS)
