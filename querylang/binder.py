@@ -139,6 +139,9 @@ def _with_output(query: b.Query, select: s.Select, binder: ExpressionBinder, tex
     expressions = [item.expression for item in items]
     later = [each.expression for each in order]
     grouped = select.distinct or any(map(_aggregates, (*expressions, having, *later)))
+    if not select.items and any(map(_aggregates, (having, *later))):
+        hint = "say what to group by, as in RETURN uri, segment"
+        raise QueryError("an aggregate needs a RETURN", select.span, hint)
     if grouped or having:
         keys = [each for each in expressions if not _aggregates(each)]
         written: list[s.Expression | s.Select] = [each.expression for each in select.items]

@@ -155,6 +155,9 @@ class ExpressionBinder:
         if folded in ROW_COLUMNS | UNIT_COLUMNS:
             hint = f"expected one of {', '.join(self.columns)}"
             raise QueryError(f'"{name.text}" cannot be used here', name.span, hint)
+        if all(each in self.columns for each in folded.split("-")):
+            hint = "a name may contain -, so a subtraction needs spaces around it"
+            raise QueryError(f'unknown column "{name.text}"', name.span, hint)
         properties = (*DOC_FIELDS, *self.patterns.catalog.document_properties)
         known = (*self.columns, *(self.aliases or ()), *(f"doc.{each}" for each in properties))
         raise unknown("column", name, known, "text takes quotes")
@@ -221,6 +224,12 @@ class ExpressionBinder:
         return this
 
     def _member(self, left: s.Expression, right: s.Expression) -> b.Expression:
+        if isinstance(right, s.Attribute):
+            item, many = self.bind(left), self.bind(right)
+            if many.kind not in ("list", "json") or item.kind not in ("text", *_NUMERIC):
+                raise QueryError("IN looks for a number or text in a list", right.span)
+            cast = "TEXTS" if item.kind == "text" else "NUMBERS"
+            return b.Operation("boolean", f"AMONG {cast}", (item, many))
         if not isinstance(right, s.Literal) or not isinstance(right.value, list):
             raise QueryError("IN takes a list", right.span)
         value = self.bind(left)

@@ -119,6 +119,9 @@ class Builder(LearningBuilder, MiningBuilder):
     def link(self, *parts: Any) -> s.Link:
         return s.Link(*parts)
 
+    def any_link(self, variable: s.Variable, *limits: Any) -> s.Link:
+        return s.Link((s.Relation(s.Name("*", variable.span), False),), variable, *limits)
+
     def forwards(self, link: s.Link) -> s.Edge:
         return s.Edge(0, 1, link)
 

@@ -15,6 +15,8 @@ _TEMPLATES = {
     "NEGATE": "- {}",
     "IS NULL": "{} IS NULL",
     "/": "{} / nullif({}, 0)",
+    "AMONG TEXTS": "list_contains(TRY_CAST({1} AS VARCHAR[]), {0})",
+    "AMONG NUMBERS": "list_contains(TRY_CAST({1} AS DOUBLE[]), {0})",
     "round": "round({}, {}::INTEGER)",
 }
 _LISTS = {"text": "VARCHAR", "boolean": "BOOLEAN", "integer": "DOUBLE", "number": "DOUBLE"}

@@ -120,7 +120,13 @@ def link(branch: Branch, match: Match, edge: b.Edge, nodes: dict[int, b.Node]) -
         for each in edge.temporal * branch.timed
     ]
     tests = computed_tests(branch, edge.spatial, a, z) + in_time
-    apart = f"{source} <> {target}"
+    apart, as_stored = f"{source} <> {target}", ""
+    if edge.variable and tests:
+        # Each relation that holds is a binding of its own, so each gets a row.
+        alias = context.alias("way")
+        join.sources.append(f"range({len(tests) + 1}) {alias}(way)")
+        tests = [f"{alias}.way = {at} AND {each}" for at, each in enumerate(tests)]
+        in_time, as_stored = tests[len(edge.spatial) :], f" AND {alias}.way = {len(tests)}"
     computed = f"({apart} AND ({' OR '.join(f'({each})' for each in tests)}))" if tests else "false"
     others = [f"({apart} AND {each})" for each in in_time]
     degree, name = "1", "NULL"
@@ -133,7 +139,7 @@ def link(branch: Branch, match: Match, edge: b.Edge, nodes: dict[int, b.Node]) -
         degree, name = f"{alias}.degree", f"{alias}.name"
         if tests:
             join.optional.append(f"{rows} ON {ends}")
-            others.append(f"{alias}.source IS NOT NULL")
+            others.append(f"({alias}.source IS NOT NULL{as_stored})")
             join.require(f"({computed} OR {others[-1]})")
             degree = f"CASE WHEN {computed} THEN 1 ELSE {degree} END"
         else:
@@ -145,7 +151,7 @@ def link(branch: Branch, match: Match, edge: b.Edge, nodes: dict[int, b.Node]) -
     if edge.variable:
         named = zip((*edge.spatial, *edge.temporal), tests, strict=False)
         cases = "".join(f"WHEN {test} THEN {context.value(each.name)} " for each, test in named)
-        match.names[edge.number] = f"coalesce({name}, CASE {cases}END)" if cases else name
+        match.names[edge.number] = f"CASE {cases}ELSE {name} END" if cases else name
     if edge.gap is not None:
         gap = f"greatest({a}.start, {z}.start) - least({a}.end, {z}.end)"
         known = f"isfinite({a}.start) AND isfinite({z}.start)"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from mddb.model.graph import DOUBTFUL, IN_GRAPH, IN_UNIT
@@ -16,6 +16,7 @@ from mddb.storage import schema
 TOLERANCE = "1e-9"
 """Products of degrees and differences of times carry rounding errors."""
 
+_NAMELESS: Sequence[str] = ("NULL", "NULL")
 _NODE_COLUMNS = [
     {each.name.replace("end", '"end"'): f"n.{each.name}" for each in table.c}
     for table in (schema.nodes, schema.timed_nodes)
@@ -128,19 +129,22 @@ def edge_rows(branch: Branch, edge: b.Edge, source: b.Node, target: b.Node) -> s
     """
     types = (None, None) if branch.timed else (source.codes, target.codes)
     least = edge.least and f"degree >= {branch.context.value(edge.least)} - {TOLERANCE}"
-    name = "NULL"
+    names = _NAMELESS
     if edge.variable:
-        catalog = branch.context.catalog
-        names = [catalog.lattices.relations.spelling(each) for each in catalog.relations]
-        name = f"{branch.context.values(names, ['VARCHAR'])}[relation + 1]"
-    parts = _steps(branch, edge.stored, name, *types, least or None)
+        context, lattice = branch.context, branch.context.catalog.lattices.relations
+        stored = context.catalog.relations
+        names = [
+            f"{context.values(list(map(way, stored)), ['VARCHAR'])}[relation + 1]"
+            for way in (lattice.spelling, lattice.opposite)
+        ]
+    parts = _steps(branch, edge.stored, names, *types, least or None)
     for path in edge.paths:
         named = branch.context.value(path.name) if edge.variable else "NULL"
         where = [among("source_type", types[0]), among("target_type", types[1]), least or None]
         where.append(None if path.reflexive else "source <> target")
         columns = same(*_columns(branch)) | {"name": named}
         parts.append(select(columns, _closure(branch, path), where))
-    return f"({union(parts or _steps(branch, b.Steps(frozenset({-1})), name))})"
+    return f"({union(parts or _steps(branch, b.Steps(frozenset({-1})), names))})"
 
 
 def _columns(branch: Branch) -> tuple[str, ...]:
@@ -151,15 +155,16 @@ def _columns(branch: Branch) -> tuple[str, ...]:
 def _steps(
     branch: Branch,
     steps: b.Steps,
-    name: str,
+    names: Sequence[str],
     sources: Collection[int] | None = None,
     targets: Collection[int] | None = None,
     least: str | None = None,
 ) -> list[str]:
+    """`names` gives a stored relation's name as it is read forwards, and backwards."""
     parts = []
-    for codes, first, second in (
-        (steps.forwards, "source", "target"),
-        (steps.backwards, "target", "source"),
+    for codes, name, first, second in (
+        (steps.forwards, names[0], "source", "target"),
+        (steps.backwards, names[1], "target", "source"),
     ):
         if codes:
             turned = {"source": first, "target": second}
@@ -176,7 +181,7 @@ def _steps(
 def _closure(branch: Branch, path: b.Path) -> str:
     """Every pair that a path joins, with the greatest product of degrees along any."""
     context, names = branch.context, _columns(branch)
-    step = context.shared("step", f"MATERIALIZED ({union(_steps(branch, path.steps, 'NULL'))})")
+    step = context.shared("step", f"MATERIALIZED ({union(_steps(branch, path.steps, _NAMELESS))})")
     degree = "CASE WHEN {0}.source = {1}.target THEN 1 ELSE {2} END" if path.reflexive else "{2}"
 
     def best(first: str, last: str, product: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -17,6 +18,7 @@ from mddb.model.facets import TEXTURES, facet_word
 from mddb.model.graph import Graph
 from mddb.model.vocabulary import key
 from mddb.querylang import syntax as s
+from mddb.querylang.binding_expressions import BOX_FIELDS
 from mddb.querylang.binding_patterns import number_of, text_of
 
 _FIELDS = (
@@ -97,7 +99,7 @@ class _Edit:
     def _assign(self, assignment: s.Assignment) -> None:
         owner, field, value = assignment.owner, assignment.field, assignment.value
         folded = field.text.casefold()
-        if folded == ("uri" if isinstance(owner, s.Name) else "id"):
+        if folded in (("uri",) if isinstance(owner, s.Name) else ("id", *BOX_FIELDS)):
             raise QueryError(f"{owner.text}.{field.text} cannot be changed", field.span)
         if isinstance(owner, s.Name):
             if owner.text.casefold() != "doc":
@@ -142,7 +144,7 @@ class _Edit:
     def _update(self, editor: Editor, graph: Graph, found: list[Hit]) -> Iterator[object]:
         if self._of_document and not self._of_objects:
             yield graph.document.uri
-        for variable, node in (each for hit in found for each in hit.nodes.items()):
+        for variable, node in _aimed_at(graph, found):
             if changes := self._of_objects.get(variable):
                 for address, own in _shared_out(graph, node, changes).items():
                     editor.change(*address, own)
@@ -254,11 +256,33 @@ def _placed(
     return ids, unit
 
 
+def _aimed_at(graph: Graph, found: list[Hit]) -> Iterator[tuple[str, int]]:
+    """Each variable with its node. Beyond a segment, that is its node in every segment."""
+    first = len(graph.objects)
+    nodes: dict[int, list[int]] = defaultdict(list)
+    for number, each in enumerate(graph.joined, first):
+        nodes[each.identity].append(number)
+    for hit in found:
+        for variable, node in hit.nodes.items():
+            is_wide = hit.segment is None and node >= first
+            for each_node in nodes[graph.joined[node - first].identity] if is_wide else (node,):
+                yield variable, each_node
+
+
 def _delete(editor: Editor, graph: Graph, found: list[Hit]) -> Iterator[object]:
-    for node in (node for hit in found for node in hit.nodes.values()):
-        for at in graph.members(node):
-            editor.delete(*_address(graph, at))
-        yield graph.identities.get(graph.members(node)[0], node)
+    """Deleting a face in one shot spares the voice of that name, which other shots still have."""
+    doomed, first = dict.fromkeys(node for _, node in _aimed_at(graph, found)), len(graph.objects)
+    elsewhere = {
+        at for n, each in enumerate(graph.joined, first) if n not in doomed for at in each.members
+    }
+    for node in doomed:
+        members = graph.members(node)
+        segment = graph.joined[node - first].segment if node >= first else None
+        own = [at for at in members if graph.homes[graph.units[at]] == segment]
+        for at in members:
+            if at in own or not own or at not in elsewhere:
+                editor.delete(*_address(graph, at))
+        yield graph.identities.get(members[0], node)
 
 
 def _shared_out(

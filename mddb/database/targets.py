@@ -40,6 +40,10 @@ def hits(
     wanted = {each.text: each for each in variables}
     known = variables_of(target)
     for name, variable in wanted.items():
+        edges = target.pattern.edges if isinstance(target, s.Select) else ()
+        if any(each.link.variable and each.link.variable.text == name for each in edges):
+            hint = "DELETE [?a]->(relation)->[?b] removes it, and INSERT gives a new degree"
+            raise QueryError(f"{name} stands for a relation, not an object", variable.span, hint)
         if name not in known:
             raise QueryError(f"unknown variable {name}", variable.span, suggest(name, known))
     if isinstance(target, s.Address):

@@ -125,6 +125,12 @@ class RelationLattice(Hierarchy):
         """The relations of which a single step makes this one hold."""
         return frozenset(reach(Directed(key(name)), self._implied_by))
 
+    def opposite(self, name: str) -> str:
+        """The name of a relation read backwards, which is its own unless it has an inverse."""
+        pairs = [(own, key(each.inverse)) for own, each in self.declared.items() if each.inverse]
+        inverses = {second: first for first, second in pairs} | dict(pairs)
+        return self.spelling(inverses.get(key(name), name))
+
     def closures(self, name: str) -> set[Closure]:
         """The sets of relations of which any path makes this one hold."""
         found = set()
