@@ -20,5 +20,6 @@ class Translation(NamedTuple):
 def translate(request: str, holdings: Holdings) -> Translation:
     if len(request) > LONGEST:
         raise QueryError(f"a request may have at most {LONGEST:,} characters")
+    request = " ".join(request.replace("\0", " ").split())
     read = Request(request, scan(request, holdings), holdings)
     return Translation(read.query(), tuple(dict.fromkeys(read.unknown)))

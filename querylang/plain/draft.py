@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mddb.model.builtin import TOP
 from mddb.querylang.parser import name_text, string_text
@@ -18,8 +19,24 @@ class Thing:
     name: str | None = None
     words: list[str] = field(default_factory=list)
     facets: list[str] = field(default_factory=list)
+    """Each may have alternatives, with `|` between them."""
     is_absent: bool = False
-    is_seen: bool = False
+    tests: list[str] = field(default_factory=list)
+    """The conditions on it, in which a null character stands for its variable."""
+    others: list[Thing] = field(default_factory=list)
+    """What it may be instead."""
+    unlike: list[Thing] = field(default_factory=list)
+    """What it may not be."""
+    copies: int = 1
+    """Of an absent thing, how many it takes to spoil a match."""
+    excess: int = 0
+    """How many more of its kind spoil a match, if any do."""
+
+    def forms(self) -> list[Thing]:
+        """The descriptions, without alternatives, of which it must fit one."""
+        ways = list(itertools.product(*(each.split("|") for each in self.facets)))
+        own = [Thing([each], self.name, facets=list(way)) for each in self.types for way in ways]
+        return own + [form for each in self.others for form in each.forms()]
 
 
 @dataclass(slots=True)
@@ -36,6 +53,7 @@ class Draft:
     things: list[Thing] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
+    scope: str | None = None
 
     def text(self) -> str:
         return _Writer(self).text()
@@ -57,13 +75,16 @@ class _Writer:
         present = [each for each in things if not each.is_absent]
         pattern = self._pattern(present, [each for each in links if each not in negative])
         conditions = [*self._conditions(present), *draft.conditions]
-        for group in _groups([each for each in things if each.is_absent], negative):
-            inner = self._pattern(*group)
-            where = " AND ".join(self._conditions(group[0]))
+        absent = [each for each in things if each.is_absent]
+        absent += [replace(e, copies=e.excess, tests=[]) for e in present if e.excess]
+        for some, edges in _groups(absent, negative):
+            some += [replace(each) for each in some for _ in range(each.copies - 1)]
+            inner, where = self._pattern(some, edges), " AND ".join(self._conditions(some))
             conditions.append(f"NOT EXISTS ({inner}{where and ' WHERE '}{where})")
         text = f"SELECT {pattern or '*'}"
-        if any({"before", "after"} & set(each.relations) for each in links):
-            text += " WITHIN DOCUMENT"
+        is_wide = any({"before", "after"} & set(each.relations) for each in links)
+        if draft.scope or is_wide:
+            text += f" WITHIN {draft.scope or 'DOCUMENT'}"
         if conditions:
             text += f" WHERE {' AND '.join(conditions)}"
         return re.sub("\0(\\d+)\0", self._first_variable, text)
@@ -83,19 +104,20 @@ class _Writer:
         if thing in self._written:
             return f"[{self._variable(thing)}]"
         number = self._written[thing] = len(self._written)
-        text = "*" if thing.types[1:] or thing.types == [TOP] else name_text(thing.types[0])
-        text += f": {string_text(thing.name)}" if thing.name else ""
-        text += f"\0{number}\0"
-        text += f" ~ {string_text(' '.join(thing.words))}" if thing.words else ""
-        return f"[{text} {{{', '.join(thing.facets)}}}]" if thing.facets else f"[{text}]"
+        form, *others = thing.forms()
+        return _described(Thing([TOP]) if others else form, f"\0{number}\0", thing.words)
 
     def _conditions(self, things: Iterable[Thing]) -> Iterator[str]:
         for thing in things:
-            if thing.is_seen:
-                yield f"{self._variable(thing)}.box IS NOT NULL"
-            if thing.types[1:]:
-                each = (f"EXISTS ([{name_text(t)} {self._variable(thing)}])" for t in thing.types)
-                yield f"({' OR '.join(each)})"
+            for test in thing.tests:
+                yield test.replace("\0", self._variable(thing))
+            if (forms := thing.forms())[1:]:
+                yield f"({' OR '.join(self._fits(thing, each) for each in forms)})"
+            for other in thing.unlike:
+                yield from (f"NOT {self._fits(thing, each)}" for each in other.forms())
+
+    def _fits(self, thing: Thing, form: Thing) -> str:
+        return f"EXISTS ({_described(form, f' {self._variable(thing)}', [])})"
 
     def _variable(self, thing: Thing) -> str:
         self._recurring.add(self._written[thing])
@@ -103,6 +125,14 @@ class _Writer:
 
     def _first_variable(self, found: re.Match[str]) -> str:
         return f" {_variable(int(found[1]))}" if int(found[1]) in self._recurring else ""
+
+
+def _described(form: Thing, variable: str, words: list[str]) -> str:
+    text = "*" if form.types == [TOP] else name_text(form.types[0])
+    text += f": {string_text(form.name)}" if form.name else ""
+    text += variable
+    text += f" ~ {string_text(' '.join(words))}" if words else ""
+    return f"[{text} {{{', '.join(form.facets)}}}]" if form.facets else f"[{text}]"
 
 
 def _variable(number: int) -> str:

@@ -59,8 +59,8 @@ RELATIONS = _meanings(
         "part_of": "in, inside, inside of, within",
         "disconnected": "apart from",
         CONTACT: "on",
-        "before": "before, followed by, then",
-        "after": "after, following",
+        "before": "before, just before, followed by, then",
+        "after": "after, just after, following",
         "during | starts | finishes | equals": "during",
     }
 )
@@ -78,16 +78,46 @@ MUTUAL = _meanings(
 """These follow both of the things that they relate."""
 
 KINDS = _meanings(
-    {"video": "video, clip, footage, film", "image": "photo, photograph", "audio": "recording"}
+    {
+        "video": "video, clip, footage, film, movie, video clip, video recording",
+        "image": "photo, photograph",
+        "audio": "recording, audio, audio recording, sound recording, podcast",
+        "paged": "pdf",
+        "markup": "web page, webpage",
+    }
 )
+
+SCOPES = _meanings(
+    {
+        "SEGMENT": "in the same shot, on the same page, in the same photo, in the same picture",
+        "SCENE": "in the same scene",
+        "DOCUMENT": "in the same video, in the same clip, in the same document, in the same file",
+    }
+)
+
+PLACES = {
+    f"{word} the {side}{whole}": test
+    for side, test in {
+        "left": "box_x < 0.5",
+        "right": "box_x > 0.5",
+        "top": "box_y < 0.5",
+        "bottom": "box_y > 0.5",
+        **dict.fromkeys(("middle", "centre", "center"), "box_x BETWEEN 0.33 AND 0.67"),
+    }.items()
+    for word in ("on", "at", "in")
+    for whole in ("", *(f" of the {each}" for each in ("frame", "picture", "screen", "page")))
+}
+"""Where in its picture a thing is."""
 
 MARKERS = _meanings(
     {
         "speak": "say, speak, talk, discuss, hear, shout, tell",
         "mention": "mention",
-        "about": "about, regarding, concerning, containing, the word, that reads, titled, entitled",
+        "about": "about, regarding, concerning, containing, the word, that reads, that says, "
+        "titled, entitled",
         "see": "show, see, visible, appear",
-        "not": "not, no, without, never, isn't, aren't, doesn't, don't",
+        "not": "not, no, without, never, isn't, aren't, doesn't, don't, neither, nor, zero, 0, -",
+        "except": "except, except for, other than, excluding",
         "nobody": "nobody, no one, no-one",
         "and": "and, but, &, plus",
         "with": "with, have, has, having",
@@ -97,8 +127,12 @@ MARKERS = _meanings(
         "it": "it, them, they",
         "mostly": "mostly, mainly",
         "few": "a little, a bit of, a few, few, slightly",
-        ">=": "at least",
-        "<=": "at most",
+        ">=": "at least, or more",
+        "<=": "at most, no more than, not more than, up to, or fewer, or less",
+        ">": "more than",
+        "<": "fewer than, less than",
+        "=": "exactly, only, just",
+        "alone": "alone",
         "percent": "percent, per cent, %",
         "named": "named, called",
     }
@@ -108,13 +142,13 @@ FILLERS = frozenset(
     """a an the some any find me all of is are was were be been being there that which who this
     these those to at for please search look get give list i want segment shot moment picture image
     page document scene colour color coloured colored texture textured part also very its his their
-    can just shade""".split()  # noqa: SIM905
+    can shade frame""".split()  # noqa: SIM905
 ) | {"at least part of"}
 
 NUMBERS = {
     word: number
     for number, words in enumerate(
-        ["one", "two,both,pair of,couple of,several", "three", "four", "five", "six"], 1
+        ["one,single", "two,both,pair of,couple of,several", "three", "four", "five", "six"], 1
     )
     for word in words.split(",")
 } | {"seven": 7, "eight": 8, "nine": 9, "ten": 10}

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from dataclasses import replace
 
 from mddb.errors import QueryError
 from mddb.model.builtin import SPEECH, TOP, steps_for
-from mddb.model.facets import PRESENT, TEXTURES, facet_word
+from mddb.model.facets import COLORS, PRESENT, TEXTURES, facet_word
 from mddb.model.vocabulary import key
 from mddb.model.words import tokens
 from mddb.querylang.parser import string_text
 from mddb.querylang.plain.draft import Draft, Link, Thing
 from mddb.querylang.plain.terms import Holdings, Individual, Term
+from mddb.querylang.plain.topic import topics
 from mddb.storage import schema
 
 _MOST_ALIKE = 10
-_ENDS_TOPIC = ("and", "with", "while", "not", "nobody", "relation", "mutual", "see", "speak")
+_MOST_FORMS = 32
+_COMPARISONS = (">=", "<=", ">", "<", "=")
+_IDLE_MARKS = ("and", "with", "filler")
 _CONTENT = ("type", "facet", "unknown", "number")
 _IN_TIME = {"before", "after", "during"}
 
@@ -35,7 +39,11 @@ class Request:
         self._open: Link | None = None
         """A relation that waits for its target."""
         self._facets: list[str] = []
-        self._marks: set[str] = set()
+        self._marks: dict[str, Term] = {}
+        """The small words that wait for what they bear on. Any that nothing takes is unknown."""
+        self._kinds: dict[str, bool] = {}
+        """The kinds of document that were named, and whether each is wanted."""
+        self._opener: Term | None = None
         self._number: float | None = None
         self._gap: float | None = None
         self._clause: list[Term] = []
@@ -46,6 +54,11 @@ class Request:
             self._read(self._terms.popleft())
         self._end_clause()
         draft = self._draft
+        if wanted := [f"doc.kind = {string_text(k)}" for k, on in self._kinds.items() if on]:
+            draft.conditions.insert(0, f"({' OR '.join(wanted)})" if wanted[1:] else wanted[0])
+        draft.conditions += [
+            f"doc.kind <> {string_text(k)}" for k, on in self._kinds.items() if not on
+        ]
         if not draft.conditions and not any(each.types for each in draft.things):
             if not any(map(tokens, self.unknown)):
                 raise QueryError("the request names nothing to search for")
@@ -54,7 +67,16 @@ class Request:
         return draft.text()
 
     def _read(self, term: Term) -> None:
-        if term.kind not in ("speak", "mention", "about", "quoted", "kind", "see", "while"):
+        if term.kind not in (
+            "speak",
+            "mention",
+            "about",
+            "quoted",
+            "kind",
+            "see",
+            "while",
+            "bound",
+        ):
             self._clause.append(term)
         match term.kind:
             case "type" | "individual":
@@ -71,22 +93,55 @@ class Request:
             case "speak" | "mention" | "about" | "quoted":
                 self._words(term)
             case "him" | "it":
-                self._pronoun(term.kind)
+                self._pronoun(term)
             case "nobody":
-                self._marks.add("not")
+                self._marks["not"] = term
                 self._thing(term._replace(value="Person"))
-            case "named" if self._latest and (name := self._topic(is_name=True)):
-                self._latest[-1].name = name
+            case "named" if self._latest and (
+                names := topics(self._terms, self._written, is_name=True)
+            ):
+                self._latest[-1].name = names[0]
             case "kind" if self._holdings.has_kind(term.value):
-                self._draft.conditions.append(f"doc.kind = {string_text(term.value)}")
+                self._kinds[term.value] = not self._denied_here()
+                self._take("or")
+            case "kind":
+                self.unknown.append(self._written(term))
+            case "bound":
+                self._attach_facets()
+                denial = "NOT ({})" if self._denied_here() else "{}"
+                self._draft.conditions.append(denial.format(term.value))
+            case "scope":
+                self._draft.scope = term.value
+            case "place" if self._latest and not self._open:
+                denial = "NOT " * self._take("not")
+                for each in self._latest:
+                    each.tests.append(f"{denial}\0.{term.value}")
+            case "alone" if self._latest and "not" not in self._marks:
+                self._latest[0].excess = 1
             case "see":
                 self._is_showing = True
             case "while":
                 self._end_clause()
-            case "unknown" | "seconds" | "mutual":
+            case "unknown" | "seconds" | "mutual" | "place":
                 self._strange(term)
             case _:
-                self._marks.add(term.kind)
+                self._marks[term.kind] = term
+
+    def _take(self, *kinds: str) -> bool:
+        """Whether any of some marks is there. They are used up."""
+        return bool([self._marks.pop(each) for each in kinds if each in self._marks])
+
+    def _drop_marks(self) -> None:
+        unused = (each for kind, each in self._marks.items() if kind not in _IDLE_MARKS)
+        self.unknown += map(self._written, unused)
+        self._marks.clear()
+
+    def _denied_here(self) -> bool:
+        """Whether a "not" bears on a kind or a bound, which also ends the "in" before it."""
+        is_denied = self._take("not", "except") or bool(self._open and self._open.is_absent)
+        if self._open and "part_of" in self._open.relations:
+            self._open = None
+        return is_denied
 
     def _next_is(self, *kinds: str) -> bool:
         return next((each.kind for each in self._terms if each.kind != "filler"), None) in kinds
@@ -103,7 +158,8 @@ class Request:
     def _thing(self, term: Term) -> None:
         if isinstance(term.value, Individual):
             is_seen = self._is_showing and term.value.is_seen
-            thing = Thing([term.value.type], term.value.name, is_seen=is_seen)
+            tests = ["\0.box IS NOT NULL"] * is_seen
+            thing = Thing([term.value.type], term.value.name, tests=tests)
         else:
             thing = Thing(self._findable(term))
             if (
@@ -112,10 +168,15 @@ class Request:
                 and self._is_a(self._latest[-1], term.value)
             ):
                 return
-        if "or" in self._marks and self._latest and not (thing.name or self._facets):
+        is_alternative = thing.types and self._latest and self._latest[0].types and not self._open
+        if is_alternative and not self._number and self._take("or"):
+            # With no article between, as in "a red car or truck", the colour is of both.
+            is_bare = [each.kind for each in self._clause[-2:-1]] == ["or"]
+            thing.facets = self._facets or self._latest[0].facets * is_bare
             for each in self._latest:
-                each.types = [*each.types, *thing.types]
-            self._marks.clear()
+                each.others = [*each.others, thing]
+            self._facets = []
+            self._drop_marks()
         else:
             self._add(thing)
 
@@ -137,16 +198,43 @@ class Request:
         return ["Person"] if is_person else []
 
     def _add(self, thing: Thing) -> None:
-        if "or" in self._marks:
-            self.unknown.append("or")
-        link, count = self._open, int(self._number or 1)
-        if count > _MOST_ALIKE:
+        link, thing.facets = self._open, self._facets
+        is_exception = "except" in self._marks
+        thing.is_absent = self._take("not", "except") or bool(link and self._denies(link))
+        least, most = self._counts()
+        if max(least, most or 0) > _MOST_ALIKE:
             raise QueryError(f"a request may ask for at most {_MOST_ALIKE} of a kind")
-        thing.facets = self._facets
-        thing.is_absent = "not" in self._marks or bool(link and self._denies(link))
-        many = [thing, *(replace(thing, words=[]) for _ in range(count - 1))]
-        self._draft.things += many
+        wider = [
+            e for e in self._latest if thing.is_absent and not link and self._narrows(thing, e)
+        ]
+        for each in wider:  # Nodes match different objects, so NOT EXISTS would overlook this one.
+            each.unlike = [*each.unlike, thing]
+        if thing.is_absent or most == 0:
+            many, thing.is_absent, thing.copies = [thing], True, least
+        else:
+            many = [thing, *(replace(thing, words=[], tests=[]) for _ in range(least - 1))]
+            thing.excess = 0 if most is None else most - least + 1
+        if not (wider and is_exception):
+            self._draft.things += many
         self._arrive(many)
+
+    def _counts(self) -> tuple[int, int | None]:
+        """The least number of the next thing, and the greatest."""
+        if self._number is None:
+            return 1, None
+        count = int(self._number)
+        sign = next((each for each in _COMPARISONS if self._take(each)), ">=")
+        ranges = {
+            ">": (count + 1, None),
+            "=": (count, count),
+            "<": (1, count - 1),
+            "<=": (1, count),
+        }
+        return ranges.get(sign, (count, None))
+
+    def _narrows(self, thing: Thing, other: Thing) -> bool:
+        is_same = (thing.types, thing.name, thing.facets) == (other.types, other.name, other.facets)
+        return not (is_same or other.is_absent) and any(self._is_a(thing, e) for e in other.types)
 
     def _denies(self, link: Link) -> bool:
         return link.is_absent or link.source.is_absent
@@ -158,14 +246,16 @@ class Request:
             pairs = [(a, z) for a in self._subject for z in things if a is not z and not is_setting]
             self._draft.links += [replace(link, source=a, target=z) for a, z in pairs]
         self._latest, self._open, self._facets, self._number = things, None, [], None
-        self._marks.clear()
+        self._drop_marks()
 
-    def _pronoun(self, kind: str) -> None:
+    def _pronoun(self, term: Term) -> None:
         others = [e for e in self._draft.things if not (self._open and e in self._subject)]
         people = [each for each in others if self._is_a(each, "Person")]
         rest = [each for each in others if each not in people and not self._is_a(each, SPEECH)]
-        if meant := (people or rest if kind == "him" else rest or people):
+        if meant := (people or rest if term.kind == "him" else rest or people):
             self._arrive(meant[-1:])
+        else:
+            self.unknown.append(self._written(term))
 
     def _facet(self, term: Term) -> None:
         word, marks = term.value, self._marks
@@ -174,21 +264,24 @@ class Request:
         is_noun = word in self._catalog.lattices.types and "with" not in marks and is_last
         if is_noun and (self._open or not self._latest):
             return self._thing(term._replace(value=self._catalog.lattices.types.spelling(word)))
-        if "or" in marks:
-            self.unknown.append("or")
+        is_denied = "not" in marks and bool(self._latest) and is_last
         if facet_word(word) in TEXTURES:
-            if "not" in marks and self._latest:
+            if is_denied:
                 return self._strange(term)
-        elif "percent" in marks and self._number is not None:
-            word += f" {'<=' if '<=' in marks else '>='} {self._number:g}"
+        elif self._number is not None and self._take("percent"):
+            word += f" {next((e for e in _COMPARISONS if self._take(e)), '>=')} {self._number:g}"
             self._number = None
-        elif "not" in marks and self._latest and is_last:
-            word += f" < {PRESENT:g}"
-            marks.discard("not")
-        elif quantifier := marks & {"mostly", "few"}:
-            word = f"{min(quantifier)} {word}"
-        marks -= {"mostly", "few", "percent", ">=", "<=", "or"}
+        elif quantifier := next((each for each in ("few", "mostly") if self._take(each)), None):
+            word = f"{quantifier} {word}"
+        if self._facets and self._take("or"):
+            word = f"{self._facets.pop()}|{word}"
         self._facets.append(word)
+        colors = "|".join(self._facets).split("|")
+        if is_denied and all(facet_word(each) in COLORS for each in colors):
+            self._facets = [f"{each} < {PRESENT:g}" for each in colors]
+            self._take("not")
+        if math.prod(each.count("|") + 1 for each in self._facets) > _MOST_FORMS:
+            raise QueryError("the request has too many alternatives")
         if is_last:
             self._attach_facets()
         return None
@@ -199,17 +292,28 @@ class Request:
             self._add(Thing([TOP]))
         elif self._facets:
             for each in self._latest:
+                each.others = [replace(e, facets=[*e.facets, *self._facets]) for e in each.others]
                 each.facets = [*each.facets, *self._facets]
             self._facets, self._open = [], None
 
     def _amount(self, term: Term) -> None:
         if not self._next_is("seconds"):
-            self._number = term.value
-            if not self._next_is("percent", "type", "facet", "unknown"):
-                self._strange(term)
-            return
+            is_count = term.value.is_integer() if isinstance(term.value, float) else True
+            nouns = ["type", "facet", *(["unknown"] if term.value <= _MOST_ALIKE else [])]
+            following = [each.kind for each in self._terms if each.kind != "filler"]
+            following = following[1:] if following[:1] in ([">="], ["<="]) else following
+            if following[:1] == ["percent"] or (
+                is_count and term.value >= 1 and following and following[0] in nouns
+            ):
+                self._number = term.value
+            else:
+                self.unknown.append(self._written(term))
+            return None
         while (unit := self._terms.popleft()).kind != "seconds":
             pass
+        if not self._marks.keys().isdisjoint((">=", ">", "=")):  # An edge has only a greatest gap.
+            return self.unknown.append(self._written(term, unit))
+        self._take("<", "<=")
         self._gap = term.value * unit.value
         if self._open and "part_of" in self._open.relations:  # That was the "within".
             self._open = None
@@ -218,7 +322,9 @@ class Request:
         elif not self._next_is("relation") and self._draft.links:
             self._draft.links[-1].gap, self._gap = self._gap, None
         elif not self._next_is("relation") and self._latest:
-            self._relation(term._replace(value=("before", "after", "same_time")))
+            near = ("before", "after", "same_time")
+            self._relation(term._replace(value=near, end=unit.end))
+        return None
 
     def _relation(self, term: Term) -> None:
         self._attach_facets()
@@ -226,16 +332,23 @@ class Request:
             if {"part_of", "touches"}.isdisjoint(term.value):
                 self._strange(term)
             return
-        if not self._subject or self._marks.isdisjoint(("and", "or")):
+        is_sequel = self._written(term).casefold() == "then"
+        if is_sequel or not self._subject or self._marks.keys().isdisjoint(("and", "or")):
             self._subject = self._latest
-        if "or" in self._marks and self._open:
+        if self._open and self._take("or"):
             term = term._replace(value=(*self._open.relations, *term.value))
-        elif "or" in self._marks:
-            self.unknown.append("or")
+        else:
+            self._drop_open()
         subject = self._subject[0]
-        self._open = Link(subject, term.value, subject, self._gap, "not" in self._marks)
-        self._gap = None
-        self._marks.clear()
+        self._open = Link(subject, term.value, subject, self._gap, self._take("not"))
+        self._gap, self._opener = None, term
+        self._drop_marks()
+
+    def _drop_open(self) -> None:
+        """Give up a relation that has found no target."""
+        if self._open and self._opener and {"part_of", "touches"}.isdisjoint(self._open.relations):
+            self.unknown.append(self._written(self._opener))
+        self._open = None
 
     # Words that are said or written
 
@@ -243,24 +356,25 @@ class Request:
         self._attach_facets()
         if term.kind == "quoted":
             self._terms.appendleft(term)
-        topic = self._topic()
-        words = [topic] if tokens(topic) else []
+        found = topics(self._terms, self._written)
+        either = " OR ".join(f"\0 ~ {string_text(each)}" for each in found)
+        text = Thing([TOP], tests=[f"({either})"]) if found[1:] else Thing([TOP], words=found)
         about = self._latest[-1] if self._latest and not self._open else None
-        if about and words and any(self._is_a(about, each) for each in (SPEECH, "Text", "Block")):
-            about.words += words
+        is_text = about and any(self._is_a(about, each) for each in (SPEECH, "Text", "Block"))
+        if about and found and is_text:
+            about.words, about.tests = about.words + text.words, about.tests + text.tests
         elif term.kind == "speak" or (about and self._is_a(about, "Person")):
-            self._speech(about, words)
-        elif words:
-            self._add(Thing([TOP], words=words))
+            self._speech(about, replace(text, types=[SPEECH], is_absent=self._take("not")))
+        elif found:
+            self._add(text)
 
-    def _speech(self, speaker: Thing | None, words: list[str]) -> None:
+    def _speech(self, speaker: Thing | None, speech: Thing) -> None:
         """Only a name ties a voice to a face, so an unnamed speaker is merely there."""
-        speech = Thing([SPEECH], words=words, is_absent="not" in self._marks)
-        self._marks.clear()
+        self._drop_marks()
         self._draft.things.append(speech)
         if speaker and speaker.name:
             self._draft.links.append(Link(speaker, ("says",), speech))
-        elif speaker and self._clause and self._is_anyone(self._clause):
+        elif speaker and speaker in self._draft.things and self._is_anyone(self._clause):
             self._draft.things.remove(speaker)
             speech.is_absent |= speaker.is_absent
             for link in self._draft.links:
@@ -268,24 +382,8 @@ class Request:
             self._latest = [speech]
 
     def _is_anyone(self, clause: list[Term]) -> bool:
-        last = next(each for each in reversed(clause) if each.kind not in ("filler", "not"))
-        return self._written(last).casefold().endswith(("one", "body"))
-
-    def _topic(self, *, is_name: bool = False) -> str:
-        """The words up to the next part of the request, without any "about" or "on"."""
-        terms = self._terms
-        while terms and (terms[0].kind == "about" or self._written(terms[0]) in ("on", "of")):
-            terms.popleft()
-        found = []
-        while terms and terms[0].kind not in _ENDS_TOPIC:
-            term = terms.popleft()
-            if term.kind == "quoted":
-                is_phrase = tokens(term.value)[1:] and not is_name
-                found.append(f'"{term.value}"' if is_phrase else term.value)
-                break
-            if self._written(term).casefold() not in ("a", "an", "the", "is", "something"):
-                found.append(self._written(term))
-        return " ".join(found)
+        said = [self._written(each) for each in clause if each.kind not in ("filler", "not")]
+        return bool(said) and said[-1].casefold().endswith(("one", "body"))
 
     # Words outside the vocabulary
 
@@ -296,10 +394,12 @@ class Request:
         elif "not" in self._marks or (self._open and self._open.is_absent):
             if self._can_look:
                 self._draft.conditions.append(f"NOT LOOKS LIKE {string_text(self._written(term))}")
-            denial = max(at for at, each in enumerate(self._clause) if each.kind == "not")
+            denials = (at for at, each in enumerate(self._clause) if each.kind == "not")
+            denial = max(denials, default=0)
             del self._clause[denial:]
             self._open, self._facets, self._number = None, [], None
-            self._marks.clear()
+            self._take("not")
+            self._drop_marks()
         else:
             self._is_vague = True
             if self._open or self._facets or self._number or self._marks or not self._latest:
@@ -314,8 +414,9 @@ class Request:
         if self._is_vague and self._can_look and said:
             words = " ".join(self._written(each) for each in self._clause[said[0] : said[-1] + 1])
             self._draft.conditions.append(f"LOOKS LIKE {string_text(words.replace(' ,', ','))}")
-        self._clause, self._is_vague, self._open, self._latest = [], False, None, []
-        self._marks.clear()
+        self._drop_open()
+        self._drop_marks()
+        self._clause, self._is_vague, self._latest = [], False, []
 
     # What depends on the whole request
 
@@ -323,6 +424,7 @@ class Request:
         things, codes = self._draft.things, self._catalog.type_codes
         others = [each for each in things if each.types != ["Table"]]
         on_page = any(self._is_a(each, "Block") for each in others)
+        on_page |= self._kinds.get("paged", False)
         in_room = any(self._is_a(each, "PhysicalObject") for each in others)
         for thing in things:
             if thing.types == ["Table"] and not (on_page or thing.words) and codes("DiningTable"):

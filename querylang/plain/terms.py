@@ -11,11 +11,13 @@ from mddb.model.lattice import Lattices
 from mddb.model.vocabulary import Vocabulary, key, layout_tag
 from mddb.model.words import fold
 from mddb.querylang.plain import english
+from mddb.querylang.plain.bounds import bounds
 from mddb.storage.catalog import Catalog
 
 _MOST_WORDS = 6
 _PIECE = re.compile(
     r"""["“„«](?P<double>[^"“”»]+)["”“»]|(?<!\w)['‘](?P<single>.+?)['’](?!\w)"""
+    r"""|(?<!\S)-(?=[^\W\d])|\d+:\d\d\b"""
     r"""|\d+(?:\.\d+)?(?=s\b|\W|$)|(?:[^\s!-/:-@\[-^`{-~“”„«»‘’]|(?<=\w)['’-](?=\w))+|[,;%&]"""
 )
 
@@ -61,6 +63,9 @@ def scan(request: str, holdings: Holdings) -> list[Term]:
     while at < len(pieces):
         if pieces[at].lastgroup:
             size, meaning = 1, ("quoted", pieces[at]["double"] or pieces[at]["single"])
+        elif bound := next(bounds(request, pieces[at].start(), holdings.catalog), None):
+            size = sum(each.start() < bound[1] for each in pieces[at:])
+            meaning = "bound", bound[0]
         else:
             found = ((len(run), each) for run in runs[at] for each in lexicon.meanings(run))
             size, meaning = next(found, (1, ("unknown", words[at])))
@@ -87,14 +92,20 @@ class _Lexicon:
     def meanings(self, words: Sequence[str]) -> Iterator[tuple[str, Any]]:
         """What a phrase may mean, the likeliest first."""
         phrase = " ".join(words)
+        if words[1:] and "-" in words:  # Names ignore it, but in "dog -cat" it means "not".
+            return
         nouns, verbs = (list(_spellings(words, verb=verb)) for verb in (False, True))
         for each in (self._synonyms[key(v)] for v in verbs if key(v) in self._synonyms):
             yield ("type", each) if key(fold(each)) in self._types else ("relation", (each,))
         if phrase in (",", ";"):
             yield "and", None
+        yield from ((english.MARKERS[v], None) for v in verbs if v in english.MARKERS)
         if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", phrase) or phrase in english.NUMBERS:
             yield "number", english.NUMBERS.get(phrase) or float(phrase)
-        yield from ((english.MARKERS[v], None) for v in verbs if v in english.MARKERS)
+        if phrase in english.SCOPES:
+            yield "scope", english.SCOPES[phrase]
+        if phrase in english.PLACES:
+            yield "place", english.PLACES[phrase]
         yield from (("mutual", english.MUTUAL[v]) for v in verbs if v in english.MUTUAL)
         yield from (("kind", english.KINDS[n]) for n in nouns if n in english.KINDS)
         if not english.FILLERS.isdisjoint(nouns):

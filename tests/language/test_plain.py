@@ -67,10 +67,63 @@ VIDEO = 'doc.kind = "video"'
             """[Man: "Bill Clinton"]->(says)->[Speech ~ '"talk about"']""",
         ),
         ("someone mentions Clinton", '[Speech ~ "Clinton"]'),
+        ("someone talking about the war in Iraq", '[Speech ~ "war Iraq"]'),
+        ("Clinton says no", '[Man: "Bill Clinton"]->(says)->[Speech ~ "no"]'),
+        ("more than two people", "[Person], [Person], [Person]"),
+        ("at most two people", "[Person] WHERE NOT EXISTS ([Person], [Person])"),
+        ("exactly two people", "[Person], [Person] WHERE NOT EXISTS ([Person])"),
+        ("a car without two dogs", "[Car] WHERE NOT EXISTS ([Dog], [Dog])"),
+        ("a dog -cat", "[Dog] WHERE NOT EXISTS ([Cat])"),
+        ("cars that are not red or blue", "[Car {red < 15, blue < 15}]"),
+        (
+            "a dog, then a car, then a flag",
+            "[Dog]->(before)->[Car]->(before)->[Flag] WITHIN DOCUMENT",
+        ),
+        ("clips longer than ten seconds", f"* WHERE {VIDEO} AND doc.duration > 10"),
+        ("a dog and a flag in the same scene", "[Dog], [Flag] WITHIN SCENE"),
+        ("tables on page 2", "[Table] WHERE page = 2"),
     ],
 )
 def test_translation(library, request_, query):
     assert library.translate(request_) == (f"SELECT {query}", ())
+
+
+@pytest.mark.parametrize(
+    ("request_", "segments"),
+    [
+        ("animals but not dogs", ["g1"]),
+        ("animals except cats", ["s3"]),
+        ("Clinton or a cat", ["g1", "s1", "s3"]),
+        ("a yellow or blue flag", ["s1", "s2"]),
+        ("a yellow flag or a dog", ["s2", "s3"]),
+        ("someone says Iraq or cafe", ["s1", "s2"]),
+        ("flags in videos or photos", ["s1", "s2"]),
+        ("flags not in videos", []),
+        ("animals from the 1990s", ["s3"]),
+        ("animals before 1998", []),
+        ("an animal for at least 5 seconds", ["g1"]),
+        ("a flag in the first 5 seconds", ["s1"]),
+        ("a flag after 5 seconds", ["s2"]),
+        ("a flag on the left", ["s2"]),
+    ],
+)
+def test_answers(library, request_, segments):
+    assert library.translate(request_).unknown == ()
+    assert sorted(row.segment for row in library.search(request_)) == segments
+
+
+@pytest.mark.parametrize(
+    ("request_", "unknown"),
+    [
+        ("a dog is not visible", {"not"}),
+        ("a dog behind him", {"behind", "him"}),
+        ("a dog at least 5 seconds after a flag", {"at least", "5 seconds"}),
+        ("a dog at 1:30", {"1:30"}),
+        ("a dog in podcasts", {"podcasts"}),
+    ],
+)
+def test_known_words_that_found_no_use_are_named(library, request_, unknown):
+    assert set(library.translate(request_).unknown) == unknown
 
 
 def test_the_papers_request_finds_its_shot(library):
@@ -155,6 +208,7 @@ def test_any_jumble_of_words_gives_a_query_that_runs_or_a_reason(library):
         "the",
         "same",
         "time",
+        *["except", "exactly", "at most", "alone", "on the left", "for", "from 1998", "-cat"],
     ]
     rng, ran = random.Random(0), 0
     for _ in range(400):
