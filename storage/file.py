@@ -31,13 +31,18 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
 
 def open_memory() -> duckdb.DuckDBPyConnection:
     """A new, empty database that lives in memory."""
-    connection = _connect(":memory:", read_only=False)
+    connection = _connect(None, writable=True)
     _lay_out(connection)
     return connection
 
 
 def create(path: Path) -> None:
     """Put an empty database at `path`, whole or not at all."""
+    if os.path.lexists(log := f"{path}.wal") and not exists(path):
+        raise StorageError(
+            f"{log} holds the last writes of a database that is no longer there; "
+            "move it to where that database went, or delete it"
+        )
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
             draft = Path(scratch, "new.duckdb")
@@ -62,8 +67,7 @@ def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection | None
     if not exists(path):  # DuckDB would make an empty one.
         raise StorageError(f"there is no database at {path}")
     try:
-        # The prefix stops DuckDB from opening CSV, Parquet or SQLite files as databases.
-        connection = _connect(f"duckdb:{path}", read_only=not writable)
+        connection = _connect(path, writable=writable)
     except duckdb.Error as error:
         if "Could not set lock" in str(error) or "already open in" in str(error):
             return None
@@ -76,12 +80,16 @@ def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection | None
     return connection
 
 
-def _connect(name: str, *, read_only: bool) -> duckdb.DuckDBPyConnection:
-    settings = _SETTINGS | {"memory_limit": MOST_MEMORY, "max_temp_directory_size": MOST_SPILLED}
+def _connect(path: Path | None, *, writable: bool) -> duckdb.DuckDBPyConnection:
     # Large sorts spill beside a file that is being written, where there is known to be room.
-    if read_only or name == ":memory:":
-        settings["temp_directory"] = str(Path(tempfile.gettempdir(), f"mddb-{os.urandom(8).hex()}"))
-    connection = duckdb.connect(name, read_only, config=settings)
+    elsewhere = Path(tempfile.gettempdir(), f"mddb-{os.urandom(8).hex()}")
+    settings = _SETTINGS | {
+        "memory_limit": MOST_MEMORY,
+        "max_temp_directory_size": MOST_SPILLED,
+        "temp_directory": f"{path}.tmp" if path and writable else str(elsewhere),
+    }
+    # The prefix stops DuckDB from opening CSV, Parquet or SQLite files as databases.
+    connection = duckdb.connect(f"duckdb:{path}" if path else ":memory:", not writable, settings)
     # Before anything in the file is read: a stranger's views and macros must reach no other file.
     connection.execute("SET enable_external_access = false; SET enable_progress_bar = false")
     return connection

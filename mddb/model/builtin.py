@@ -28,7 +28,8 @@ _DETECTED = {
     "ManmadeObject": "Book Clock Vase Scissors TeddyBear Toothbrush",
 }
 _OTHERS = {
-    TOP: "PhysicalObject Scene Event Place Speech Text Voice Media Region Shot Page Block Topic",
+    TOP: "PhysicalObject Scene Event Place Speech Text Voice Media Region Block Topic "
+    "Shot Photo Page Recording",
     "Topic": " ".join(TOPICS),
     "PhysicalObject": "LivingThing ManmadeObject NaturalObject Food",
     "LivingThing": "Animal Plant",
@@ -42,7 +43,7 @@ _OTHERS = {
     "ManmadeObject": "Vehicle StreetFurniture Accessory SportsEquipment Kitchenware Furniture "
     "Electronics Appliance Construction Flag",
     "Construction": "Building Stairs Window Pillar Fence Floor",
-    "Media": "Markup TextFile Video Audio Image",
+    "Media": "Markup Paged TextFile Video Audio Image",
     "Block": "TextBlock Table Figure Formula",
     "Text": "TextBlock",
     "TextBlock": "Heading Author Affiliation Abstract Paragraph List Caption References "
