@@ -23,7 +23,7 @@ import graphs_data as data
 
 import mddb
 
-PHOTOS = 100_000
+PHOTOS, ROUNDS = 100_000, 9
 DISTINCT = "RETURN count(DISTINCT a.photo)"
 
 # Each has mddb's text, then Cypher. {a} is a type, {p} a relation, and {a:x} tests x's type.
@@ -115,8 +115,9 @@ def compare(title: str, db: mddb.Database, peer: Ladybug, casts: list[str]) -> N
         best = []
         for cast in casts:
             names = dict(zip(ROLES, cast.split(), strict=True))
-            ours = [timed(db, query(name, names)) for _ in range(5)]
-            theirs = [peer.ask("run", peer.cypher(cypher, names)) for _ in range(5)]
+            texts = query(name, names), peer.cypher(cypher, names)
+            turns = [(timed(db, texts[0]), peer.ask("run", texts[1])) for _ in range(ROUNDS)]
+            ours, theirs = zip(*turns, strict=True)
             answers = [sorted(row[-1] for row in runs[0][2]) for runs in (ours, theirs)]
             assert all(abs(a - b) < 1e-5 for a, b in zip(*answers, strict=True)), (name, answers)
             best.append([min(run[at] for run in runs) for at in (0, 1) for runs in (ours, theirs)])
@@ -143,11 +144,12 @@ def imported(work: Path, count: int) -> Path:
 def importing(options: argparse.Namespace) -> None:
     source, target = photos(options.work, 0, PHOTOS), options.work / f"photos-{PHOTOS}.mddb"
     target.unlink(missing_ok=True)
-    began = time.perf_counter()
-    with source.open("rb") as lines:
-        for line in lines:
-            json.loads(line)
-    parsed = time.perf_counter()
+    for _ in range(2):  # The first pass may have to read the disk.
+        began = time.perf_counter()
+        with source.open("rb") as lines:
+            for line in lines:
+                json.loads(line)
+        parsed = time.perf_counter()
     subprocess.run([Path(sys.executable).with_name("mddb"), "import", target, source], check=True)
     ours, theirs = time.perf_counter() - parsed, parsed - began
     memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3
@@ -191,7 +193,7 @@ def tenfold(options: argparse.Namespace) -> None:
     small, large = (mddb.connect(imported(options.work, size * PHOTOS)) for size in (1, 10))
     for name in PATTERNS:
         one, ten = (
-            min(timed(db, query(name, names))[0] for _ in range(5)) for db in (small, large)
+            min(timed(db, query(name, names))[0] for _ in range(ROUNDS)) for db in (small, large)
         )
         print(f"{name:13}{one * 1e3:8.1f}{ten * 1e3:8.1f}{ten / one:7.1f}")
 

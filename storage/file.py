@@ -25,6 +25,7 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    "write_buffer_row_group_count": 1,
     "storage_compatibility_version": schema.DUCKDB_FORMAT,
 }
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from mddb.storage.rows import Rows
 
 _MOST_WAITING = 500
-_BUFFER = 120_000_000
+_BUFFER = 105_000_000
 """How many bytes of rows are sorted and stored at once."""
 _SORTED_RUN = 500_000
 """So many rows, sorted among themselves, fill enough row groups to count as in order."""
@@ -163,6 +163,8 @@ class Writer:
                 column = codes[name].take(whole[name]) if name in codes else whole[name]
                 whole = whole.set_column(position, name, column.combine_chunks())
             self._append(target, whole)
+        if rows.size > _BUFFER // 10:  # Arrow would keep it, where DuckDB's sorts cannot use it.
+            pa.default_memory_pool().release_unused()
 
     def _append(self, target: Table, whole: pa.Table) -> None:
         import pyarrow as pa
