@@ -88,6 +88,10 @@ class _Carrier:
     def _boxes(self) -> dict[tuple[str, str], Box]:
         return mapped_boxes(self._old)
 
+    @cached_property
+    def _new_boxes(self) -> dict[tuple[str, str], Box]:
+        return mapped_boxes(self._new)
+
     def document(self) -> Document:
         old, new = self._old, self._new
         for segment in old.segments:
@@ -98,7 +102,7 @@ class _Carrier:
         for unit in sorted(own, key=lambda unit: unit.id in self._units):
             self._kept_units[unit.id] = self._add(unit)
         mappings = [
-            Mapping(source, target)
+            Mapping(source, target, each.same)
             for each in old.mappings
             if each.source.unit in self._kept_units or each.target.unit in self._kept_units
             for source, target in itertools.product(
@@ -133,7 +137,11 @@ class _Carrier:
 
     def _is_unchanged(self, unit: Unit) -> bool:
         old, new = self._old_segments.get(unit.segment), self._segments.get(unit.segment or "")
-        return self._units.get(unit.id) == unit and span_of(None, old) == span_of(None, new)
+        if self._units.get(unit.id) != unit or span_of(None, old) != span_of(None, new):
+            return False
+        # Objects of one type differ only in their regions, which lie in another unit.
+        names = ((unit.id, each.id) for each in unit.objects)
+        return all(self._boxes.get(each) == self._new_boxes.get(each) for each in names)
 
     def _add(self, unit: Unit) -> str:
         """Add a unit, in the segment where its time now lies. Returns its id."""

@@ -35,3 +35,16 @@ def test_corrections_follow_their_objects_and_spare_the_neighbours(db, add, ask,
         for step in "objects", "signal":
             assert db.ingest([only().uri], steps=[step], jobs=1).ok
             assert (sorted(ask(ANIMALS)), len(only().corrections)) == (wanted, count)
+
+
+def test_a_users_relation_between_found_objects_outlives_a_new_analysis(db, add, ask, only):
+    db.register_step(ObjectsStep(Dogs(LEFT, FAR)))
+    add(Image.new("RGB", (60, 40), "red"), "a.png", ["objects"])
+    ask("DEFINE RELATION chases")
+    ask("INSERT [?a]->(chases)->[?b] INTO (SELECT [Dog ?a]->(left_of)->[Dog ?b])")
+    db.register_step(ObjectsStep(Dogs(FAR, LEFT)))
+    assert db.ingest([only().uri], steps=["objects"], jobs=0).ok
+    assert len(ask(ANIMALS)) == 2
+    assert [tuple(box) for (box,) in ask("SELECT [Dog ?a]->(chases)->[Dog] RETURN ?a.box")] == [
+        LEFT
+    ]
