@@ -31,7 +31,11 @@ _WHEN = re.compile(
     re.IGNORECASE,
 )
 _PAGE = re.compile(r"(?:on )?page ([0-9]{1,9})\b", re.IGNORECASE)
-_WHOLE = re.compile(rf"\b(?:{'|'.join(english.KINDS)})s?,? (?:that (?:is|are) )?$", re.IGNORECASE)
+_WHOLE = re.compile(
+    rf"\b(?:{'|'.join(english.KINDS)})s?,? (?:that (?:is|are) )?"
+    r"(?:\w+ than \S+ \w+ (?:and|but) )?$",
+    re.IGNORECASE,
+)
 
 
 def bounds(request: str, at: int, catalog: Catalog) -> Iterator[tuple[str, int]]:

@@ -112,7 +112,7 @@ class Request:
                 self._draft.conditions.append(denial.format(term.value))
             case "scope":
                 self._draft.scope = term.value
-            case "place" if self._latest and not self._open:
+            case "place" if self._latest and not (self._open or self._goes_on_with("of")):
                 denial = "NOT " * self._take("not")
                 for each in self._latest:
                     each.tests.append(f"{denial}\0.{term.value}")
@@ -146,6 +146,9 @@ class Request:
     def _next_is(self, *kinds: str) -> bool:
         return next((each.kind for each in self._terms if each.kind != "filler"), None) in kinds
 
+    def _goes_on_with(self, word: str) -> bool:
+        return bool(self._terms) and self._written(self._terms[0]).casefold() == word
+
     def _is_a(self, thing: Thing, name: str) -> bool:
         types = self._catalog.lattices.types
         return any(key(name) in types.supertypes(each) for each in thing.types)
@@ -169,7 +172,12 @@ class Request:
             ):
                 return
         is_alternative = thing.types and self._latest and self._latest[0].types and not self._open
-        if is_alternative and not self._number and self._take("or"):
+        is_clause = self._draft.links and self._next_is("relation")
+        if (
+            is_alternative
+            and not (self._number or self._latest[1:] or is_clause)
+            and self._take("or")
+        ):
             # With no article between, as in "a red car or truck", the colour is of both.
             is_bare = [each.kind for each in self._clause[-2:-1]] == ["or"]
             thing.facets = self._facets or self._latest[0].facets * is_bare
@@ -214,6 +222,11 @@ class Request:
         else:
             many = [thing, *(replace(thing, words=[], tests=[]) for _ in range(least - 1))]
             thing.excess = 0 if most is None else most - least + 1
+        for at, each in enumerate(list(self._terms) if is_exception else ()):
+            if each.kind not in ("and", "type", "individual"):
+                break
+            if each.kind == "and":  # "Except cars and trucks" leaves out both.
+                self._terms[at] = each._replace(kind="or")
         if not (wider and is_exception):
             self._draft.things += many
         self._arrive(many)
@@ -324,6 +337,9 @@ class Request:
         elif not self._next_is("relation") and self._latest:
             near = ("before", "after", "same_time")
             self._relation(term._replace(value=near, end=unit.end))
+        if self._gap is not None and not self._next_is("relation"):
+            self.unknown.append(self._written(term, unit))
+            self._gap = None
         return None
 
     def _relation(self, term: Term) -> None:

@@ -20,12 +20,16 @@ def topics(
     while terms and (terms[0].kind == "about" or written(terms[0]) in ("on", "of")):
         terms.popleft()
     found: list[list[str]] = [[]]
-    while terms:
+    while terms and (found[0] or written(terms[0]).casefold() != "to"):
         if terms[0].kind in _ENDING:
-            following = next((e.kind for e in list(terms)[1:] if e.kind != "filler"), None)
-            is_all = following is None and not found[-1] and terms[0].kind in _JOINING
+            first, *rest = terms
+            following = next((each for each in rest if each.kind != "filler"), None)
+            is_all = following is None and not found[-1] and first.kind in _JOINING
             # In "the war in Iraq", nothing that could be seen follows the "in".
-            if is_name or not (is_all or (terms[0].kind in _JOINING and following == "unknown")):
+            is_word = following and following.kind == "unknown"
+            is_word = is_word and following and not following.value.endswith("ing")
+            goes_on = is_word and first.kind in _JOINING and first.kind != "with"
+            if is_name or not (is_all or goes_on):
                 break
             if not is_all and terms[0].kind != "not":
                 terms.popleft()

@@ -93,6 +93,7 @@ def test_translation(library, request_, query):
     [
         ("animals but not dogs", ["g1"]),
         ("animals except cats", ["s3"]),
+        ("animals except cats and dogs", []),
         ("Clinton or a cat", ["g1", "s1", "s3"]),
         ("a yellow or blue flag", ["s1", "s2"]),
         ("a yellow flag or a dog", ["s2", "s3"]),
@@ -119,6 +120,12 @@ def test_answers(library, request_, segments):
         ("a dog behind him", {"behind", "him"}),
         ("a dog at least 5 seconds after a flag", {"at least", "5 seconds"}),
         ("a dog at 1:30", {"1:30"}),
+        ("a 5 minute video", {"5 minute"}),
+        ("two people or a dog", {"or"}),
+        ("a dog near a car or a cat near a bench", {"or"}),
+        ("a cup at the top of a bench", {"at the top"}),
+        ("Clinton talking about taxes with a smile", {"smile"}),
+        ("a man talking to Gore", {"Gore"}),
         ("a dog in podcasts", {"podcasts"}),
     ],
 )
