@@ -222,11 +222,11 @@ class Request:
         else:
             many = [thing, *(replace(thing, words=[], tests=[]) for _ in range(least - 1))]
             thing.excess = 0 if most is None else most - least + 1
-        for at, each in enumerate(list(self._terms) if is_exception else ()):
-            if each.kind not in ("and", "type", "individual"):
+        for at, term in enumerate(list(self._terms) if is_exception else ()):
+            if term.kind not in ("and", "type", "individual"):
                 break
-            if each.kind == "and":  # "Except cars and trucks" leaves out both.
-                self._terms[at] = each._replace(kind="or")
+            if term.kind == "and":  # "Except cars and trucks" leaves out both.
+                self._terms[at] = term._replace(kind="or")
         if not (wider and is_exception):
             self._draft.things += many
         self._arrive(many)
