@@ -38,7 +38,7 @@ def measure_workers(options, scratch):
         assert report.ingested == len(paths) and not report.missing_models
         return report.seconds
 
-    for paths, steps in (photos[:12], ["objects", "signal"]), (films, ["structure"]):
+    for paths, steps in (photos[:32], ["objects", "signal"]), (films, ["structure"]):
         ingest(paths[:2], steps, 2)
         two, one = ingest(paths, steps, 2), ingest(paths, steps, 1)
         print(f"{len(paths)} files, {', '.join(steps)}: {one:.1f} s, {two:.1f} s: {one / two:.2f}x")

@@ -1,12 +1,16 @@
 import os
 import random
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from footage import tone, write_sound
 from hazards import Seer, picture
 from msgspec.structs import replace
+
+from mddb.storage.access import Access
+from mddb.storage.store import Store
 
 
 @pytest.fixture
@@ -153,3 +157,20 @@ def test_an_unmounted_disk_is_no_deletion(db, ingest, media, monkeypatch, left):
         disk.symlink_to(media / "nowhere")
     report = ingest(disk if left == "no root" else media, prune=True)
     assert (report.offline, report.removed, len(labels(db))) == ((str(path),), (), 2)
+
+
+@pytest.mark.parametrize("is_users", [False, True])
+def test_a_large_batch_gives_way_to_another_process(db, ingest, media, monkeypatch, is_users):
+    for seed in range(3):
+        picture(media / f"{seed}.bmp", seed)
+    (media / "a.txt").write_text("same size")
+    (media / "b.txt").write_text("same size")
+    rollbacks, rollback = [], Store.rollback
+    monkeypatch.setattr(Store, "rollback", lambda store: rollbacks.append(rollback(store)))
+    monkeypatch.setattr(Access, "is_wanted", True)
+    monkeypatch.setattr("mddb.database.ingestion.intake._SHARED_BYTES", 1)
+    monkeypatch.setattr("mddb.database.ingestion.intake._WAIT_SECONDS", 1000)
+    with db.transaction() if is_users else nullcontext():
+        report = ingest()
+    assert (report.ingested, report.skipped, len(rollbacks)) == (3, 2, 0 if is_users else 1)
+    assert (len(db.execute("SELECT [Dog]").fetchall()), db.check()) == (3, [])

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from itertools import accumulate
 
 from mddb.database.ingestion.ledger import Ledger
@@ -15,7 +17,7 @@ from mddb.ingest.annotations import with_annotations
 from mddb.ingest.jobs import Fault, decoded
 from mddb.model.document import Document, Origin
 from mddb.model.graph import Graph
-from mddb.storage.origins import origins
+from mddb.storage import schema
 
 _WAIT_SECONDS = 2.0
 _ALONE_BYTES, _SHARED_BYTES = 5_000_000, 400_000
@@ -28,15 +30,27 @@ class _Wanted(Exception):
     """Rolls a large transaction back, to let another process in."""
 
 
+@cache
+def warm_up() -> None:
+    """Load what a first write would, while the workers start and no transaction is open."""
+    from mddb.storage.arrow import from_rows
+
+    import_module("mddb.storage.rows")
+    from_rows(schema.failures, [])  # Arrow imports pandas, where it is installed, for any array.
+
+
 class Intake:
     def __init__(
         self,
         library: Library,
         steps: Collection[str],
+        known: Container[str],
         ledger: Ledger,
         stored: Callable[[str, Origin], None],
     ) -> None:
         self._library, self._steps, self._ledger, self._stored = library, steps, ledger, stored
+        self._known = known
+        """The uris that had documents. All others' graphs are made before the transaction."""
         self._waiting: dict[str, bytes] = {}
         self._size, self._shared_until = 0, 0.0
         self._since = time.monotonic()
@@ -85,10 +99,11 @@ class Intake:
     def _write(self, documents: list[Document], may_yield: bool) -> None:
         """Annotations are read only in the transaction, as users may add some until then."""
         library, store = self._library, self._library.store
-        vocabulary, known = store.catalog.vocabulary, self._held(documents)
-        ready = {each.uri: library.checked(each) for each in documents if each.uri not in known}
+        vocabulary = store.catalog.vocabulary
+        ready = {e.uri: library.checked(e) for e in documents if e.uri not in self._known}
+        may_yield &= not store.in_transaction  # The user's own is not ours to roll back.
         with store.atomic():
-            held = library.held(list(self._held(documents)))
+            held = library.held([each.uri for each in documents])
             graphs: list[Graph] = []
             is_current = store.catalog.vocabulary == vocabulary
             for each in documents:
@@ -109,6 +124,3 @@ class Intake:
         if is_wanted := self._library.store.lock.is_wanted:
             self._shared_until = time.monotonic() + _SHARED_SECONDS
         return is_wanted
-
-    def _held(self, documents: list[Document]) -> Collection[str]:
-        return origins(self._library.store, [each.uri for each in documents])

@@ -7,12 +7,11 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing
-from importlib import import_module
 from queue import Empty, SimpleQueue
 
 from mddb.database.ingestion.contents import Contents
 from mddb.database.ingestion.crew import Crew
-from mddb.database.ingestion.intake import Intake
+from mddb.database.ingestion.intake import Intake, warm_up
 from mddb.database.ingestion.ledger import Ledger
 from mddb.database.ingestion.report import Note
 from mddb.database.ingestion.scan import Scan
@@ -42,7 +41,7 @@ class Run:
     ) -> None:
         self._library, self._scan, self._ledger, self._progress = library, scan, ledger, progress
         self._contents = Contents(library, plan, scan)
-        self._intake = Intake(library, plan.needs, ledger, self._stored)
+        self._intake = Intake(library, plan.needs, scan.origins, ledger, self._stored)
         self._running: dict[Future[Outcome], tuple[Job | Probe, Watch]] = {}
         self._checkpoints: dict[Watch, Document] = {}
         self._began = self._shown = self._checked = time.monotonic()
@@ -92,16 +91,17 @@ class Run:
             probe = Probe(file, file.path in self._contents.unidentified, measure)
             if (probe.identify or measure) and STRUCTURE not in self._ledger.barred(file):
                 probes.append((probe, Watch()))
-        failed = set()
+        settled = set()
         with closing(self._outcomes(crew, probes)) as outcomes:
             for job, outcome in outcomes:
                 file, footage[job.file.path] = job.file, outcome.footage
-                if any(each.is_fatal for each in outcome.faults):
-                    self._ledger.settle(file.path, [STRUCTURE], outcome.faults, file.stamp)
-                    failed.add(file)
+                is_other = outcome.unknown and not self._scan.origins.get(file.path)
+                if is_other or any(each.is_fatal for each in outcome.faults):
+                    self._collect(Job(file, steps=(STRUCTURE,)), outcome)
+                    settled.add(file)
                 elif outcome.digest and not _has_changed(file):
                     self._contents.digests[file.path] = outcome.digest
-        self._scan.files = [each for each in self._scan.files if each not in failed]
+        self._scan.files = [each for each in self._scan.files if each not in settled]
         return footage
 
     def _analyse(self, crew: Crew, tasks: dict[Found, Task], meter: Meter) -> None:
@@ -140,7 +140,7 @@ class Run:
                 if not running:
                     return
                 if done.empty():
-                    import_module("mddb.storage.rows")  # Slow, so now while there is time.
+                    warm_up()
                 try:
                     future = done.get(timeout=_TICK_SECONDS)
                 except Empty:
