@@ -17,6 +17,7 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from pathlib import Path
 
 import graphs_data as data
@@ -144,14 +145,17 @@ def imported(work: Path, count: int) -> Path:
 def importing(options: argparse.Namespace) -> None:
     source, target = photos(options.work, 0, PHOTOS), options.work / f"photos-{PHOTOS}.mddb"
     target.unlink(missing_ok=True)
-    for _ in range(2):  # The first pass may have to read the disk.
-        began = time.perf_counter()
+
+    def parsing() -> None:
         with source.open("rb") as lines:
             for line in lines:
                 json.loads(line)
-        parsed = time.perf_counter()
+
+    # Its best CPU time, so that a slow disk cannot flatter the ratio.
+    theirs = min(timeit.repeat(parsing, timer=time.process_time, number=1, repeat=3))
+    began = time.perf_counter()
     subprocess.run([Path(sys.executable).with_name("mddb"), "import", target, source], check=True)
-    ours, theirs = time.perf_counter() - parsed, parsed - began
+    ours = time.perf_counter() - began
     memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3
     print(f"import {ours:.1f} s, json.loads {theirs:.1f} s: {ours / theirs:.1f}x, {memory:.0f} MB")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -296,6 +296,11 @@ class ExpressionBinder:
         return b.Aggregate(kind, function, written.distinct, operand)
 
 
+def property_spelling(name: str, stored: Collection[str]) -> str | None:
+    """The stored property that a name means, whatever its case."""
+    return name if name in stored else {e.casefold(): e for e in stored}.get(name.casefold())
+
+
 def _identity(node: b.Field) -> b.Field:
     return b.Field("integer", "node", "identity", node.number)
 
@@ -303,7 +308,7 @@ def _identity(node: b.Field) -> b.Field:
 def _field(blank: b.Field, name: s.Name, fields: Fields, stored: dict[str, Any]) -> b.Expression:
     """A built-in field, or a property. A document's own `name` or `folder` comes first."""
     folded = name.text.casefold()
-    spelling = name.text if name.text in stored else {e.casefold(): e for e in stored}.get(folded)
+    spelling = property_spelling(name.text, stored)
     found = None
     if spelling is not None:
         kinds = {"number"} if stored[spelling] == set(_NUMERIC) else stored[spelling]

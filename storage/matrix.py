@@ -65,8 +65,8 @@ class Matrix:
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             parts = list(pool.map(best, self._blocks))
-        best: Vectors = np.concatenate([*parts, np.zeros(0, np.float32)])[self._rows]
-        return best
+        cosines: Vectors = np.concatenate([*parts, np.zeros(0, np.float32)])[self._rows]
+        return cosines
 
     def _first_unsaved(self, digests: pa.ChunkedArray, blocks: list[pa.RecordBatch]) -> int | None:
         """The first document that has a vector which the blocks lack."""

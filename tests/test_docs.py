@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import mddb
+from mddb.querylang.parser import parse
+from mddb.shell.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,6 +29,23 @@ def scripts(page):
 def test_the_references_examples_run(db, name):
     results = [r for text in scripts(ROOT / f"docs/{name}.md") for r in db.execute_each(text)]
     assert sum(bool(each.rowcount) for each in results) >= 8
+
+
+def test_the_tutorials_statements_have_answers_in_the_demo(tmp_path, capsys):
+    assert main(["demo", str(tmp_path)]) == 0
+    with mddb.connect(tmp_path / "demo.mddb") as demo:
+        results = [
+            r for text in scripts(ROOT / "docs/tutorial.md") for r in demo.execute_each(text)
+        ]
+    assert len(results) > 5
+    assert all(each.rowcount for each in results if each.columns)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_statement_in_the_manual_parses(page):
+    for text in scripts(page):
+        for span in mddb.split_statements(text).statements:
+            assert parse(text, span, dict.fromkeys(re.findall(r"\$(\w+)", text), "x"))
 
 
 def test_the_requests_translate_as_the_manual_says(db):

@@ -296,7 +296,7 @@ class Database:
     ) -> int:
         """Write all documents or some to a file, a folder or a binary stream, and say how many."""
         uris = [uris] if isinstance(uris, str | os.PathLike) else uris
-        chosen = None if uris is None else list(dict.fromkeys(map(os.fspath, uris)))
+        chosen = None if uris is None else list({os.fspath(each): None for each in uris})
         with self._turn():
             return exchange.export(self._library, self._formats.exporter(to), output, chosen)
 

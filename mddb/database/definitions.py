@@ -11,7 +11,7 @@ from sqlalchemy import func, select, union_all
 
 from mddb.database.learning.catalogue import stored
 from mddb.database.reading import Reader
-from mddb.errors import DocumentError, QueryError, Span
+from mddb.errors import DocumentError, MddbError, QueryError, Span
 from mddb.model.builtin import TOP
 from mddb.model.graph import DOUBTFUL, IN_GRAPH
 from mddb.model.vocabulary import RelationType, Vocabulary, key, without
@@ -20,6 +20,7 @@ from mddb.querylang.binder import Binder, choice
 from mddb.querylang.binding_patterns import number_of, text_of, unknown
 from mddb.querylang.parser import parse
 from mddb.storage import schema
+from mddb.storage.catalog import Catalog
 
 DROPPED = {
     "type": ("types", "roles"),
@@ -49,6 +50,8 @@ def define(reader: Reader, statement: s.Definition, text: str, span: Span) -> No
                 Binder(trial, reader.analyses).concept(statement.name)
             elif isinstance(statement, s.DefineTransformation):
                 reader.forest.registry.chain(trial, statement.name)
+            elif isinstance(statement, s.Drop):
+                _spare_concepts(reader, trial, statement.name)
             library.set_vocabulary(vocabulary)
         except DocumentError as error:
             raise QueryError(
@@ -120,6 +123,22 @@ def _example_files(part: object) -> Iterator[s.Literal]:
     elif isinstance(part, s.Syntax | tuple):
         for each in astuple(part) if isinstance(part, s.Syntax) else part:
             yield from _example_files(each)
+
+
+def _spare_concepts(reader: Reader, after: Catalog, dropped: s.Name) -> None:
+    """Refuse to drop what a saved query needs."""
+
+    def works(catalog: Catalog, name: str) -> bool:
+        try:
+            Binder(catalog, reader.analyses).concept(s.Name(name, dropped.span))
+        except MddbError:
+            return False
+        return True
+
+    for name, text in after.vocabulary.concepts.items():
+        is_broken = key(dropped.text) in key(text) and not works(after, name)
+        if is_broken and works(reader.library.store.catalog, name):
+            raise DocumentError(f"the concept {name} uses {dropped.text}; drop that first")
 
 
 def _refuse_parameters(text: str, span: Span) -> None:

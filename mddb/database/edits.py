@@ -18,7 +18,7 @@ from mddb.model.facets import TEXTURES, facet_word
 from mddb.model.graph import Graph
 from mddb.model.vocabulary import key
 from mddb.querylang import syntax as s
-from mddb.querylang.binding_expressions import BOX_FIELDS
+from mddb.querylang.binding_expressions import BOX_FIELDS, property_spelling
 from mddb.querylang.binding_patterns import number_of, text_of
 
 _FIELDS = (
@@ -98,7 +98,11 @@ class _Edit:
 
     def _assign(self, assignment: s.Assignment) -> None:
         owner, field, value = assignment.owner, assignment.field, assignment.value
-        folded = field.text.casefold()
+        folded, catalog = field.text.casefold(), self._patterns.catalog
+        known = (
+            catalog.document_properties if isinstance(owner, s.Name) else catalog.object_properties
+        )
+        name = property_spelling(field.text, known) or field.text
         if folded in (("uri",) if isinstance(owner, s.Name) else ("id", *BOX_FIELDS)):
             raise QueryError(f"{owner.text}.{field.text} cannot be changed", field.span)
         if isinstance(owner, s.Name):
@@ -106,7 +110,7 @@ class _Edit:
                 raise QueryError(
                     f'unknown name "{owner.text}"', owner.span, "expected doc or a ?variable"
                 )
-            self._of_document["kind" if folded == "kind" else field.text] = value.value
+            self._of_document["kind" if folded == "kind" else name] = value.value
             return
         self._assigned.append(owner)
         changes = self._of_objects.setdefault(owner.text, {})
@@ -115,7 +119,7 @@ class _Edit:
         if folded in _FIELDS:
             changes[folded] = value.value
         else:
-            changes.setdefault("properties", {})[field.text] = value.value
+            changes.setdefault("properties", {})[name] = value.value
 
     def _described(self, document: Document) -> Document:
         """With the assignments to `doc`, which are the user's own from then on."""

@@ -106,6 +106,23 @@ def test_a_saved_query_is_a_concept_of_objects_or_of_moments(db):
         db.execute("DEFINE CONCEPT Walk AS SELECT [Walk]")
 
 
+def test_what_a_concept_needs_cannot_be_dropped(db):
+    db.execute(
+        "DEFINE CONCEPT Walk AS SELECT [Dog], [Person]; DEFINE CONCEPT Outing AS SELECT [Walk]"
+    )
+    with pytest.raises(mddb.QueryError, match="the concept Outing uses Walk"):
+        db.execute("DROP CONCEPT Walk")
+    db.execute("DROP CONCEPT Outing; DROP CONCEPT Walk")
+    assert rows(db, "SHOW CONCEPTS") == []
+
+
+def test_a_property_is_set_under_the_spelling_that_reads_it(db):
+    db.execute("UPDATE (SELECT [Dog ?d]) SET doc.Year = 2000, ?d.Age = 1")
+    db.execute("UPDATE (SELECT [Dog ?d]) SET ?d.age = 2")
+    assert db.get("broadcast").properties == {"year": 2000}
+    assert rows(db, "SELECT [Dog ?d] RETURN ?d.Age, ?d.age") == [(2, 2)]
+
+
 def test_near_follows_the_databases_constant(db):
     assert rows(db, "SELECT [Dog]->(near)->[Person]") == []
     db.execute("DEFINE NEAR 0.7")
