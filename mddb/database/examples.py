@@ -7,15 +7,15 @@ mean what they do in a pattern, and a search then fits these pieces together in 
 from __future__ import annotations
 
 import itertools
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import select
 
+from mddb.database.mining.work import Work
 from mddb.database.reading import Reader
-from mddb.errors import LimitError, QueryError
+from mddb.errors import QueryError
 from mddb.model.document import Document, Object, Unit
 from mddb.model.embedding import Address, Pairs, embeds
 from mddb.model.facets import PRESENT
@@ -47,7 +47,7 @@ def containing(reader: Reader, example: str | Document) -> list[int]:
 class _Search:
     def __init__(self, reader: Reader, example: Document) -> None:
         self._reader, self._example = reader, example
-        self._deadline = time.monotonic() + (reader.timeout or float("inf"))
+        self._check = Work(reader).check
         self._objects = {
             (unit.id, each.id): (unit, each)
             for unit in example.units
@@ -107,11 +107,6 @@ class _Search:
         where += "" if self._candidates is None else " AND uri IN $uris"
         text = f"SELECT {pattern} WITHIN UNIT WHERE {where} RETURN uri, unit, {items}"
         return self._reader.ask(text, uris=self._candidates, **given)
-
-    def _check(self) -> None:
-        if time.monotonic() > self._deadline:
-            limit = f"{self._reader.timeout:g} seconds"
-            raise LimitError(f"the query was stopped at its time limit of {limit}")
 
 
 def _has_all(one: Object, wanted: Object) -> bool:

@@ -149,11 +149,6 @@ class Result:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @property
-    def has_moments(self) -> bool:
-        """Whether the rows say which document they lie in."""
-        return "uri" in self.columns or "doc.uri" in self.columns
-
     def moments(self, start: int = 0, stop: int | None = None) -> Iterator[Moment]:
         """The moment of each row, or of a slice of them, whatever has been fetched."""
         return _moments(self.viewer, self.columns, self._rows[start:stop])

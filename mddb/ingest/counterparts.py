@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from mddb.model.document import Box, Document, Members, Object, Segment, Unit
 from mddb.model.embedded import medium_of
+from mddb.perception.boxes import overlap
 
 _SAME_TIME = 0.002
 _SAME_OBJECT = 0.3
@@ -71,9 +72,8 @@ def time_overlap(a: Span, b: Span) -> float:
 
 
 def box_overlap(a: Box, b: Box) -> float:
-    both = shared((a[0], a[2]), (b[0], b[2])) * shared((a[1], a[3]), (b[1], b[3]))
-    either = (a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - both
-    return both / either if either else float(a == b)
+    """Equal boxes are one, even if they have no area."""
+    return 1.0 if a == b else overlap(a, b)
 
 
 def _box(each: Object) -> Box | None:

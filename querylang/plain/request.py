@@ -13,6 +13,7 @@ from mddb.model.vocabulary import key
 from mddb.model.words import tokens
 from mddb.querylang.parser import string_text
 from mddb.querylang.plain.draft import Draft, Link, Thing
+from mddb.querylang.plain.senses import is_a, settle
 from mddb.querylang.plain.terms import Holdings, Individual, Term
 from mddb.querylang.plain.topic import topics
 from mddb.storage import schema
@@ -63,7 +64,7 @@ class Request:
             if not any(map(tokens, self.unknown)):
                 raise QueryError("the request names nothing to search for")
             draft.things.append(Thing([TOP], words=self.unknown))
-        self._settle()
+        settle(draft, self._catalog, is_paged=self._kinds.get("paged", False))
         return draft.text()
 
     def _read(self, term: Term) -> None:
@@ -150,8 +151,7 @@ class Request:
         return bool(self._terms) and self._written(self._terms[0]).casefold() == word
 
     def _is_a(self, thing: Thing, name: str) -> bool:
-        types = self._catalog.lattices.types
-        return any(key(name) in types.supertypes(each) for each in thing.types)
+        return is_a(self._catalog, thing, name)
 
     def _written(self, first: Term, last: Term | None = None) -> str:
         return self._text[first.start : (last or first).end]
@@ -433,24 +433,3 @@ class Request:
         self._drop_open()
         self._drop_marks()
         self._clause, self._is_vague, self._latest = [], False, []
-
-    # What depends on the whole request
-
-    def _settle(self) -> None:
-        things, codes = self._draft.things, self._catalog.type_codes
-        others = [each for each in things if each.types != ["Table"]]
-        on_page = any(self._is_a(each, "Block") for each in others)
-        on_page |= self._kinds.get("paged", False)
-        in_room = any(self._is_a(each, "PhysicalObject") for each in others)
-        for thing in things:
-            if thing.types == ["Table"] and not (on_page or thing.words) and codes("DiningTable"):
-                thing.types = [
-                    "DiningTable",
-                    *(["Table"] if codes("Table") and not in_room else []),
-                ]
-        for link in self._draft.links:
-            if self._is_a(link.source, "Block") and self._is_a(link.target, "Block"):
-                if link.relations[0] in ("below", "after"):
-                    link.source, link.target = link.target, link.source
-                if link.relations[0] in ("above", "below", "before", "after"):
-                    link.relations = ("on_top",)
