@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from mddb.ingest.outline import FILE
-from mddb.ingest.pages_pictures import PICTURES, SCANNED, on_pictures
+from mddb.ingest.paged.pictures import PICTURES, SCANNED, on_pictures
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
 from mddb.model.pages import PAGED
 from mddb.model.steps import Source
@@ -47,7 +47,7 @@ class OcrStep:
 
     def run(self, source: Source, document: Document) -> Document:
         if document.kind == PAGED:
-            from mddb.ingest.pages import transcribed
+            from mddb.ingest.paged.assembly import transcribed
 
             return on_pictures(self, source, transcribed(source, document, self._engine))
         from mddb.perception.sampling import sample_times

@@ -208,7 +208,7 @@ def test_a_playlist_brings_nothing_in_from_outside(tmp_path, library):
 
 
 def test_pages_past_the_limits_fail_alone(tmp_path, library, monkeypatch):
-    monkeypatch.setattr("mddb.ingest.markup.MOST_ELEMENTS", 20_000)
+    monkeypatch.setattr("mddb.ingest.markup.parsing.MOST_ELEMENTS", 20_000)
     files = {"deep.html": "<b>" * 12_000, "good.html": "<p>x", "long.html": "<br>" * 20_001}
     write(tmp_path, files | {"vast.xml": ""})
     os.truncate(tmp_path / "vast.xml", 200_000_001)

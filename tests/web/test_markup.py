@@ -1,7 +1,7 @@
 import pytest
 
 from mddb.errors import MediaError
-from mddb.ingest.markup import parse_html, parse_xml
+from mddb.ingest.markup.parsing import parse_html, parse_xml
 
 
 def shape(tree, at=0):

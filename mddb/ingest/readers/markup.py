@@ -47,7 +47,7 @@ class Markup:
 
     def outline(self, source: FileSource, document: Document) -> Document:
         """The page alone. `Media` adds what it embeds."""
-        from mddb.ingest.markup import parse_html, parse_xml
+        from mddb.ingest.markup.parsing import parse_html, parse_xml
 
         try:
             if self._path.stat().st_size > MOST_BYTES:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mddb.ingest.outline import THUMBNAIL_SIDE
-from mddb.ingest.pages import paged
+from mddb.ingest.paged.assembly import paged
 from mddb.model.document import Document
 from mddb.perception.layout.page import pdf_page
 from mddb.perception.layout.pdf import Pdf

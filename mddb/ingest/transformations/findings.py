@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mddb.ingest.markup_parts import MUSIC
+from mddb.ingest.markup.parts import MUSIC
 from mddb.ingest.transformations.shown import Shown, shown
 from mddb.model.builtin import SPEECH
 from mddb.model.document import Document, Tree

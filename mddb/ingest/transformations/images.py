@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from mddb.errors import MddbError, MediaError
-from mddb.ingest.markup_parts import is_icon, size_of
+from mddb.ingest.markup.parts import is_icon, size_of
 from mddb.ingest.outline import THUMBNAIL_SIDE, jpeg
 from mddb.ingest.transformations.arguments import label_of, version_of
 from mddb.ingest.transformations.shown import Shown, shown

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from mddb.ingest.markup_parts import files_of
+from mddb.ingest.markup.parts import files_of
 from mddb.model.document import Document, Object
 from mddb.model.embedded import MARKUP, medium_of
 

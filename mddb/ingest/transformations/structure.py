@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from mddb.ingest.markup_links import references
-from mddb.ingest.markup_tags import is_hidden, tags
+from mddb.ingest.markup.links import references
+from mddb.ingest.markup.tags import is_hidden, tags
 from mddb.model.document import Document, Element, Tree
 from mddb.model.trees import kept, marked, removed, unwrapped
 

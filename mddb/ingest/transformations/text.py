@@ -8,7 +8,7 @@ from functools import cache
 from itertools import islice
 
 from mddb.errors import MddbError
-from mddb.ingest.markup_tags import INLINE, UNSEEN
+from mddb.ingest.markup.tags import INLINE, UNSEEN
 from mddb.ingest.readers.markup import TEXT
 from mddb.ingest.transformations.arguments import label_of, version_of
 from mddb.ingest.transformations.shown import shown

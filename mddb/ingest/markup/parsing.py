@@ -16,7 +16,7 @@ from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from mddb.errors import MediaError
-from mddb.ingest.markup_tags import BLOCKS, ENDS, IN_HEAD, INLINE, SPACED, UNSEEN, VOID, is_hidden
+from mddb.ingest.markup.tags import BLOCKS, ENDS, IN_HEAD, INLINE, SPACED, UNSEEN, VOID, is_hidden
 from mddb.model.document import Element, Tree
 
 MOST_ELEMENTS = 2_000_000

@@ -1,0 +1,1 @@
+"""Paged documents: PDF files, TIFF files of several pages, and pictures of a page."""
