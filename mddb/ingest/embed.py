@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from mddb.model.document import Asset, Document, Object, Segment, Unit
 from mddb.model.steps import Source
-from mddb.perception.vision_weights import SIGLIP_VERSION
+from mddb.perception.networks.editions import SIGLIP_VERSION
 
 if TYPE_CHECKING:
-    from mddb.perception.scenery import Scenery
-    from mddb.perception.siglip import Siglip, Vector
+    from mddb.perception.embedding.scenery import Scenery
+    from mddb.perception.embedding.siglip import Siglip, Vector
 
 _EVERY = 3.0
 _LONGEST = 896
@@ -62,8 +62,8 @@ class EmbedStep:
 
     @cached_property
     def _models(self) -> tuple[Siglip, Scenery]:
-        from mddb.perception.scenery import Scenery
-        from mddb.perception.siglip import Siglip
+        from mddb.perception.embedding.scenery import Scenery
+        from mddb.perception.embedding.siglip import Siglip
 
         model = Siglip()
         return model, Scenery(model)

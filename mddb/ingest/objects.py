@@ -14,12 +14,12 @@ from mddb.ingest.outline import FILE
 from mddb.ingest.signal import SignalStep
 from mddb.model.document import Document, Mapping, Members, Object, Segment, Unit
 from mddb.model.steps import Detection, Detector, Source
-from mddb.perception.families import distinct, is_sure, sure_in_photo
-from mddb.perception.vision_weights import DETR_FLOOR, DETR_VERSION
+from mddb.perception.networks.editions import DETR_FLOOR, DETR_VERSION
+from mddb.perception.objects.families import distinct, is_sure, sure_in_photo
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
-    from mddb.perception.tracking import Sighting
+    from mddb.perception.objects.tracking import Sighting
 
 OBJECTS = "objects"
 VIDEO_SIDE = 512
@@ -80,7 +80,7 @@ class ObjectsStep:
         """One for photos, and one for video, whose many frames get fewer pixels each."""
         if self._detector is not None:
             return self._detector, self._detector
-        from mddb.perception.detr import Detr
+        from mddb.perception.objects.detr import Detr
 
         return Detr(), Detr(VIDEO_SIDE)
 
@@ -97,7 +97,7 @@ class ObjectsStep:
             ]
 
     def _in_shots(self, source: Source, shots: Sequence[Segment]) -> Iterator[list[Object]]:
-        from mddb.perception import tracking
+        from mddb.perception.objects import tracking
         from mddb.perception.sampling import on_change, sample_times
 
         def see(picture: Pixels) -> list[Sighting]:

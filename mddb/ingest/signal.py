@@ -14,10 +14,10 @@ from mddb.model.lattice import TypeLattice
 from mddb.model.presence import Piece, presence, whole
 from mddb.model.steps import Source
 from mddb.model.vocabulary import key
-from mddb.perception.moments import moments
+from mddb.perception.signal.looks import times_to_look
 
 if TYPE_CHECKING:
-    from mddb.perception.appearance import Appearance
+    from mddb.perception.signal.appearance import Appearance
 
 PROBABILITIES = "texture_probabilities"
 _LONGEST = 1333
@@ -80,12 +80,12 @@ def _subjects(document: Document) -> Iterator[_Subject]:
 
 def _appearances(source: Source, subjects: Sequence[_Subject]) -> dict[Address, Appearance]:
     """Look at every subject, in one ascending pass that holds one picture at a time."""
-    from mddb.perception.appearance import Appearance, look
-    from mddb.perception.color import light_of
-    from mddb.perception.masks import Scene
+    from mddb.perception.signal.appearance import Appearance, look
+    from mddb.perception.signal.color import light_of
+    from mddb.perception.signal.masks import Scene
 
     wanted: dict[float, list[tuple[_Subject, Box]]] = defaultdict(list)
-    for subject, chosen in zip(subjects, moments([x.pieces for x in subjects]), strict=True):
+    for subject, chosen in zip(subjects, times_to_look([x.pieces for x in subjects]), strict=True):
         for time, piece in chosen:
             if piece.box:
                 wanted[time].append((subject, piece.box))

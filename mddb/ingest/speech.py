@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from mddb.errors import ModelError
 from mddb.model.document import Document
 from mddb.model.steps import Source
-from mddb.perception.recognition import Recogniser
+from mddb.perception.speech.recognition import Recogniser
 from mddb.perception.whisper import Whisper
 
 if TYPE_CHECKING:
     from mddb.model.steps import Samples
-    from mddb.perception.segmenter import Segmenter
-    from mddb.perception.utterances import Utterance
+    from mddb.perception.speech.segmenter import Segmenter
+    from mddb.perception.speech.utterances import Utterance
 
 
 class SpeechStep:
@@ -39,10 +39,10 @@ class SpeechStep:
 
     def run(self, source: Source, document: Document) -> Document:
         from mddb.ingest.transcript import with_transcript
-        from mddb.perception.passages import transcribed
-        from mddb.perception.speakers import speakers
-        from mddb.perception.utterances import utterances
-        from mddb.perception.voice import voiced
+        from mddb.perception.speech.passages import transcribed
+        from mddb.perception.speech.speakers import speakers
+        from mddb.perception.speech.utterances import utterances
+        from mddb.perception.speech.voice import voiced
 
         segmenter = _segmenter(source)
         said: list[Utterance] = []
@@ -59,7 +59,7 @@ class SpeechStep:
 
 def _segmenter(source: Source) -> Segmenter | None:
     """The words matter most, and do not depend on it."""
-    from mddb.perception.segmenter import shared_segmenter
+    from mddb.perception.speech.segmenter import shared_segmenter
 
     try:
         return shared_segmenter()

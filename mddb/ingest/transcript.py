@@ -19,8 +19,8 @@ from mddb.ingest.outline import FILE
 from mddb.model.builtin import SPEECH
 from mddb.model.document import Document, Mapping, Members, Object, Relation, Unit
 from mddb.model.words import tokens
-from mddb.perception.recognition import Word, spelled
-from mddb.perception.utterances import Utterance
+from mddb.perception.speech.recognition import Word, spelled
+from mddb.perception.speech.utterances import Utterance
 
 WORDS, TURNS = "speech", "speech/turns"
 _DRIFT, _SLACK = 2.0, 0.3

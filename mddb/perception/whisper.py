@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from mddb.errors import ModelError
 from mddb.model.steps import SAMPLE_RATE
-from mddb.perception.recognition import LONGEST_PASSAGE, Transcript, Word
+from mddb.perception.speech.recognition import LONGEST_PASSAGE, Transcript, Word
 
 if TYPE_CHECKING:
     from mddb.model.steps import Samples
@@ -129,7 +129,7 @@ def _language(model: Any, encoded: Any, expected: str | None) -> str:
 def _loaded(size: str) -> Any:
     from faster_whisper import WhisperModel
 
-    from mddb.perception.hub import Weights, converted
+    from mddb.perception.networks.hub import Weights, converted
 
     weights = Weights(f"openai/whisper-{size}", REVISIONS[size], _FILES)
     folder = converted(weights, _RECIPE, _convert)
@@ -144,7 +144,7 @@ def _loaded(size: str) -> Any:
 
 
 def _convert(source: Path, target: Path) -> None:
-    from mddb.perception.whisper_conversion import convert
+    from mddb.perception.speech.whisper_conversion import convert
 
     convert(source, target)
 

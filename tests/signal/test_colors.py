@@ -5,7 +5,7 @@ import pytest
 from footage import flat
 
 from mddb.model.facets import COLORS
-from mddb.perception.color import Light, color_shares, light_of, oklab, percentages
+from mddb.perception.signal.color import Light, color_shares, light_of, oklab, percentages
 
 
 def words(crop, light=None, skin=False):

@@ -3,9 +3,9 @@ import pytest
 from footage import flat, scenery
 from paintings import NAVY, RED, WHITE, ellipse, lawn, put
 
-from mddb.perception.appearance import look
-from mddb.perception.color import light_of
-from mddb.perception.masks import Scene
+from mddb.perception.signal.appearance import look
+from mddb.perception.signal.color import light_of
+from mddb.perception.signal.masks import Scene
 
 
 def colours(picture, box, others=()):

@@ -15,7 +15,7 @@ from mddb.model.document import Document, Object, Segment, Unit
 from mddb.model.presence import Piece
 from mddb.model.steps import Detection
 from mddb.model.validation import normalised, validate
-from mddb.perception.moments import moments
+from mddb.perception.signal.looks import times_to_look
 from mddb.samples import photos
 
 
@@ -143,7 +143,7 @@ def test_threads_share_a_step_and_agree():
 
 
 def test_objects_at_rest_share_their_pictures():
-    found = moments([[Piece(0, 2, (0.1, 0.1, 0.2 + at / 100, 0.5))] for at in range(30)])
+    found = times_to_look([[Piece(0, 2, (0.1, 0.1, 0.2 + at / 100, 0.5))] for at in range(30)])
     assert {time for each in found for time, _ in each} == {1}
 
 
@@ -155,6 +155,6 @@ def test_every_track_is_seen_once_to_thrice_while_its_box_holds(seed):
         times = (random.uniform(0, 9) + np.cumsum([0, *steps])).tolist()
         boxes = np.sort(random.random((len(steps), 4))).tolist()
         tracks.append(list(map(Piece, times, times[1:], boxes)))
-    for pieces, chosen in zip(tracks, moments(tracks), strict=True):
+    for pieces, chosen in zip(tracks, times_to_look(tracks), strict=True):
         assert 1 <= len(chosen) <= 3
         assert all(piece in pieces and piece.start <= time < piece.end for time, piece in chosen)

@@ -6,11 +6,11 @@ import paintings
 import pytest
 from footage import flat
 
-from mddb.perception import gabor
-from mddb.perception.appearance import look
-from mddb.perception.color import Light
-from mddb.perception.masks import Scene
-from mddb.perception.texture import kernel
+from mddb.perception.signal import gabor
+from mddb.perception.signal.appearance import look
+from mddb.perception.signal.color import Light
+from mddb.perception.signal.masks import Scene
+from mddb.perception.signal.texture import kernel
 
 
 def words(crop, mask=None):
@@ -90,7 +90,7 @@ import sys
 from mddb.ingest.signal import SignalStep
 SignalStep()
 assert not {"numpy", "cv2", "scipy"} & set(sys.modules)
-from mddb.perception.appearance import Light, look, np
+from mddb.perception.signal.appearance import Light, look, np
 assert look(np.zeros((64, 64, 3), np.uint8), np.ones((64, 64), bool), Light(), False).textures()
 assert "sklearn" not in sys.modules
 """

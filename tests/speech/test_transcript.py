@@ -2,8 +2,8 @@ from mddb.ingest.transcript import with_transcript
 from mddb.model.document import Document, Object, Relation, Segment, Unit
 from mddb.model.graph import graph_of
 from mddb.model.validation import normalised, validate
-from mddb.perception.recognition import Word
-from mddb.perception.utterances import Utterance
+from mddb.perception.speech.recognition import Word
+from mddb.perception.speech.utterances import Utterance
 
 
 def subtitled(*lines):

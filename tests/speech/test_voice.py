@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from mddb.ingest.source import FileSource
-from mddb.perception import speakers as speakers_module
-from mddb.perception.segmenter import shared_segmenter
-from mddb.perception.speakers import speakers
-from mddb.perception.timbre import Timbre
-from mddb.perception.voice import FRAME, Frame, stretches, voiced
+from mddb.perception.speech import speakers as speakers_module
+from mddb.perception.speech.segmenter import shared_segmenter
+from mddb.perception.speech.speakers import speakers
+from mddb.perception.speech.timbre import Timbre
+from mddb.perception.speech.voice import FRAME, Frame, stretches, voiced
 
 RATE = 16_000
 

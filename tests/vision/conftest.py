@@ -8,7 +8,7 @@ from mddb.ingest.source import FileSource
 from mddb.ingest.structure import StructureStep
 from mddb.model.document import Document
 from mddb.model.validation import normalised, validate
-from mddb.perception.siglip import Siglip
+from mddb.perception.embedding.siglip import Siglip
 
 
 @pytest.fixture(scope="session")

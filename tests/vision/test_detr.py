@@ -6,9 +6,9 @@ import pytest
 from mddb import samples
 from mddb.ingest.objects import ObjectsStep
 from mddb.perception.boxes import overlap
-from mddb.perception.detr import Detr
-from mddb.perception.graph import Graph, quantise
-from mddb.perception.runtime import Network
+from mddb.perception.networks.graph import Graph, quantise
+from mddb.perception.networks.runtime import Network
+from mddb.perception.objects.detr import Detr
 
 # From the same weights in transformers and torch, in float32.
 REFERENCE = {

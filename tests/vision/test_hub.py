@@ -1,8 +1,8 @@
 import pytest
 
 from mddb.errors import ModelError
-from mddb.perception import hub
-from mddb.perception.runtime import Network
+from mddb.perception.networks import hub
+from mddb.perception.networks.runtime import Network
 
 WEIGHTS = hub.Weights("publisher/tiny", "0" * 40, ("weights.txt",))
 

@@ -8,8 +8,8 @@ from mddb.ingest.embed import EmbedStep
 from mddb.model.document import Segment
 from mddb.model.prominence import prominence
 from mddb.model.scenes import SCENES
-from mddb.perception.likeness import to_text
-from mddb.perception.scenery import DESCRIPTIONS, Scenery
+from mddb.perception.embedding.likeness import to_text
+from mddb.perception.embedding.scenery import DESCRIPTIONS, Scenery
 
 CAPTIONS = {
     "cat": "a tabby cat",

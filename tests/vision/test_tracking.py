@@ -6,8 +6,8 @@ import pytest
 from mddb.model.document import Segment
 from mddb.model.steps import Detection
 from mddb.perception.boxes import overlap
+from mddb.perception.objects.tracking import link, sightings
 from mddb.perception.sampling import on_change, sample_times
-from mddb.perception.tracking import link, sightings
 
 PICTURE = np.zeros((40, 40, 3), np.uint8)
 BOX = (0.2, 0.2, 0.6, 0.6)

@@ -14,12 +14,12 @@ from mddb.ingest.outline import THUMBNAIL_SIDE, jpeg, outlined
 from mddb.ingest.readers import RECORDING_SUFFIXES
 from mddb.ingest.subtitles import with_subtitles
 from mddb.model.document import Document, Segment
-from mddb.perception.container import open_container, picture_stream, sound_stream
+from mddb.perception.media.container import open_container, picture_stream, sound_stream
+from mddb.perception.media.sound import check_sound, read_sound, sound_span
+from mddb.perception.media.tags import read_tags
+from mddb.perception.media.video import Video
 from mddb.perception.shots.finder import find_shots
 from mddb.perception.shots.scenes import scene_numbers
-from mddb.perception.sound import check_sound, read_sound, sound_span
-from mddb.perception.tags import read_tags
-from mddb.perception.video import Video
 
 if TYPE_CHECKING:
     from mddb.ingest.source import FileSource

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mddb.ingest.outline import THUMBNAIL_SIDE, jpeg, outlined
 from mddb.model.document import Document, Segment
 from mddb.perception.layout.scan import may_show_paper
-from mddb.perception.photo import Photo
+from mddb.perception.media.photo import Photo
 
 if TYPE_CHECKING:
     from mddb.ingest.source import FileSource
@@ -32,7 +32,7 @@ class Stills:
         photo = self._photo
         small, (width, height) = photo.picture(0, THUMBNAIL_SIDE)
         if not source.embedded and (len(photo.pages) > 1 or may_show_paper(small)):
-            from mddb.ingest.pages import scans
+            from mddb.ingest.paged.assembly import scans
 
             if paged := scans(source, document, photo):
                 return paged

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from mddb.perception.media.video import Decoder, Video
 from mddb.perception.shots.samples import Sample, Sampler
 from mddb.perception.shots.sketch import Plane
 from mddb.perception.shots.transitions import Transition, steady, transitions
-from mddb.perception.video import Decoder, Video
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels

@@ -12,9 +12,9 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
+from mddb.perception.media.sizes import fitted
+from mddb.perception.media.video import SKIMMING_THREADS, Decoder, Video
 from mddb.perception.shots.sketch import HEIGHT, WIDTH, Sketch, change, novelty, recolouring
-from mddb.perception.sizes import fitted
-from mddb.perception.video import SKIMMING_THREADS, Decoder, Video
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

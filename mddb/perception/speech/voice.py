@@ -11,11 +11,11 @@ import numpy as np
 
 from mddb.errors import ModelError
 from mddb.model.steps import SAMPLE_RATE
-from mddb.perception.runtime import Network
+from mddb.perception.networks.runtime import Network
 
 if TYPE_CHECKING:
     from mddb.model.steps import Samples
-    from mddb.perception.segmenter import Segmenter
+    from mddb.perception.speech.segmenter import Segmenter
 
 FRAME = 512
 _CONTEXT = 64

@@ -1,6 +1,6 @@
 """Which weights the built-in vision models use. Light to import, for the steps' versions."""
 
-from mddb.perception.hub import Weights
+from mddb.perception.networks.hub import Weights
 
 DETR = Weights(
     "facebook/detr-resnet-50",

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mddb.model.steps import SAMPLE_RATE
-from mddb.perception.passages import Heard
-from mddb.perception.recognition import Word
-from mddb.perception.voice import Stretch
+from mddb.perception.speech.passages import Heard
+from mddb.perception.speech.recognition import Word
+from mddb.perception.speech.voice import Stretch
 
 if TYPE_CHECKING:
     from mddb.model.steps import Samples
-    from mddb.perception.segmenter import Segmenter
+    from mddb.perception.speech.segmenter import Segmenter
 
 LONGEST = 12.0
 _LONG_PAUSE, _PAUSE = 2.0, 0.25

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mddb.model.facets import COLORS, TEXTURES
-from mddb.perception.color import Floats, Light, color_shares, percentages
-from mddb.perception.masks import Mask
-from mddb.perception.texture import LIKELY, texture_probabilities
+from mddb.perception.signal.color import Floats, Light, color_shares, percentages
+from mddb.perception.signal.masks import Mask
+from mddb.perception.signal.texture import LIKELY, texture_probabilities
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels

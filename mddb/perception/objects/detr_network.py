@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mddb.perception.graph import Array, Graph, Operand, quantise
-from mddb.perception.runtime import Network
+from mddb.perception.networks.graph import Array, Graph, Operand, quantise
+from mddb.perception.networks.runtime import Network
 
 _RESNET = "model.backbone.conv_encoder.model"
 _MEAN = np.array([0.485, 0.456, 0.406]) * 255

@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mddb.model.steps import SAMPLE_RATE
-from mddb.perception.segmenter import EXCERPT, Segmenter
-from mddb.perception.timbre import FRAMES_A_SECOND, Timbre
+from mddb.perception.speech.segmenter import EXCERPT, Segmenter
+from mddb.perception.speech.timbre import FRAMES_A_SECOND, Timbre
 
 if TYPE_CHECKING:
     from mddb.model.steps import Samples

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mddb.perception.color import Floats
-from mddb.perception.gabor import describe
+from mddb.perception.signal.color import Floats
+from mddb.perception.signal.gabor import describe
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels

@@ -15,11 +15,11 @@ from mddb import samples
 from mddb.model.builtin import BUILTIN
 from mddb.model.steps import Detection
 from mddb.model.vocabulary import key
-from mddb.perception import hub
 from mddb.perception.boxes import overlap
-from mddb.perception.families import FAMILIES, SAME_BOX, family, is_sure
-from mddb.perception.runtime import Network
-from mddb.perception.vision_weights import DETR, DETR_FLOOR, DETR_RECIPE, DETR_VERSION
+from mddb.perception.networks import hub
+from mddb.perception.networks.editions import DETR, DETR_FLOOR, DETR_RECIPE, DETR_VERSION
+from mddb.perception.networks.runtime import Network
+from mddb.perception.objects.families import FAMILIES, SAME_BOX, family, is_sure
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -117,7 +117,7 @@ def _convert(source: Path, target: Path) -> None:
     from PIL import Image
     from safetensors.numpy import load_file
 
-    from mddb.perception.detr_network import build
+    from mddb.perception.objects.detr_network import build
 
     examples = []
     for path in samples.photos().values():

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csgraph, diags_array
 
 from mddb.model.document import Box
-from mddb.perception.color import Floats, lab
+from mddb.perception.signal.color import Floats, lab
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels

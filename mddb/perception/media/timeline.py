@@ -10,7 +10,7 @@ import numpy as np
 from av.container import InputContainer
 
 from mddb.errors import MediaError
-from mddb.perception.container import LONGEST_GAP, clock_may_jump, survey
+from mddb.perception.media.container import LONGEST_GAP, clock_may_jump, survey
 
 Mark = tuple[int | None, int | None, int]
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mddb.perception.graph import Array, Graph, Operand
+from mddb.perception.networks.graph import Array, Graph, Operand
 
 _EPSILON = 1e-6
 _HEADS = 12

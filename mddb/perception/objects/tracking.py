@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from mddb.model.document import Box, TrackRow
 from mddb.model.steps import Detection
 from mddb.perception.boxes import overlap
-from mddb.perception.families import FAMILIES, SAME_BOX, family, is_sure
+from mddb.perception.objects.families import FAMILIES, SAME_BOX, family, is_sure
 from mddb.perception.sampling import midpoints
 
 if TYPE_CHECKING:

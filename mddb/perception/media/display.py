@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, VideoReformatter
 
-from mddb.perception.sizes import fitted
+from mddb.perception.media.sizes import fitted
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -13,7 +13,7 @@ _STILL = 0.75
 """A box that holds for longer than this is of something at rest, and right all the while."""
 
 
-def moments(objects: Sequence[Sequence[Piece]]) -> list[list[tuple[float, Piece]]]:
+def times_to_look(objects: Sequence[Sequence[Piece]]) -> list[list[tuple[float, Piece]]]:
     """For the ordered, boxed pieces of each object, the times to look and the piece at each."""
     taken: list[float] = []
     found: list[list[tuple[float, Piece]]] = [[] for _ in objects]

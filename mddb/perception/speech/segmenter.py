@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mddb.model.steps import SAMPLE_RATE
-from mddb.perception.hub import Weights, converted
-from mddb.perception.runtime import Network
+from mddb.perception.networks.hub import Weights, converted
+from mddb.perception.networks.runtime import Network
 
 if TYPE_CHECKING:
     from mddb.model.steps import Samples

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from mddb.perception.color import Floats, lab
+from mddb.perception.signal.color import Floats, lab
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from mddb.perception.container import open_container, picture_stream, sound_stream
+from mddb.perception.media.container import open_container, picture_stream, sound_stream
 
 _TEXTS = ("title", "artist", "album", "genre", "date", "description", "copyright")
 _ISO_6709 = re.compile(r"([+-]\d\d(?:\.\d+)?)([+-]\d\d\d(?:\.\d+)?)(?![\d.])")

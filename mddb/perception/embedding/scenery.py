@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mddb.perception import hub
-from mddb.perception.likeness import TEXT_SLOPE, logistic
-from mddb.perception.siglip import Siglip, Vector
-from mddb.perception.vision_weights import SIGLIP, SIGLIP_RECIPE
+from mddb.perception.embedding.likeness import TEXT_SLOPE, logistic
+from mddb.perception.embedding.siglip import Siglip, Vector
+from mddb.perception.networks import hub
+from mddb.perception.networks.editions import SIGLIP, SIGLIP_RECIPE
 
 DESCRIPTIONS = {
     "Airport": "an airport",

@@ -1,0 +1,1 @@
+"""Video, sound and photo files, decoded as a player or a viewer shows them."""

@@ -1,0 +1,109 @@
+"""Video and audio files: opening them, choosing their streams and finding out what is missing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition, Stream
+
+from mddb.errors import MediaError
+
+# FFmpeg would also play any text file as a film, and follow playlists to other files and hosts.
+_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,rm,nut,wtv,ivf,obu,h264,hevc,m4v,mpegvideo,"
+    "yuv4mpegpipe,gif,apng,webp_anim,mp3,wav,w64,flac,aac,loas,ac3,eac3,dts,aiff,caf,amr,wv,ape,"
+    "au,tta,mpc,mpc8,dsf,voc,nistsphere"
+)
+_NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+
+LONGEST_GAP = 10.0
+"""In formats whose clock may jump, a longer gap in seconds is a jump and not a pause."""
+
+
+def open_container(path: Path) -> InputContainer:
+    """Open a file, which must be in a self-contained video or audio format."""
+    options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+    try:
+        return av.open(f"file:{path}", "r", container_options=options)
+    except av.FFmpegError as error:
+        cause = error.strerror if isinstance(error, PermissionError | FileNotFoundError) else None
+        raise MediaError(cause or "damaged, truncated or not in a known format") from error
+
+
+def picture_stream(container: InputContainer) -> av.VideoStream | None:
+    """The moving pictures, which cover art is not."""
+    streams = [each for each in container.streams.video if not each.disposition & _NOT_FOOTAGE]
+    return max(streams, key=is_default, default=None)
+
+
+def sound_stream(container: InputContainer) -> av.AudioStream | None:
+    """The sound that a player would choose."""
+    return max(container.streams.audio, key=is_default, default=None)
+
+
+def is_default(stream: Stream) -> bool:
+    return bool(stream.disposition & Disposition.default)
+
+
+def clock_may_jump(container: InputContainer) -> bool:
+    """Whether timestamps can start afresh within the file, as in joined MPEG-TS recordings."""
+    return bool(container.format.flags & av.format.Flags.ts_discont.value)
+
+
+def packets(container: InputContainer, *streams: Stream) -> Iterator[av.Packet[Any]]:
+    """The packets that hold data, up to the end of the file or the first unreadable place."""
+    try:
+        yield from (packet for packet in container.demux(*streams) if packet.size)
+    except av.FFmpegError:
+        return
+
+
+def survey(container: InputContainer, stream: Stream) -> Iterable[av.Packet[Any]]:
+    """Every packet of `stream`, and then a `MediaError` if the file promised more than it has."""
+    reached: dict[int, int] = {}
+    for packet in packets(container):
+        if (stamp := packet.pts) is not None:
+            end = stamp + (packet.duration or 0)
+            reached[packet.stream_index] = max(end, reached.get(packet.stream_index, end))
+        if packet.stream_index == stream.index:
+            yield packet
+    ends = [end * float(container.streams[index].time_base) for index, end in reached.items()]
+    held = max(ends, default=0.0)
+    promised = (container.duration or 0) / av.time_base
+    if "mov" in container.format.name:
+        entries = stream.index_entries
+        truncated = (
+            len(entries) > 0 and entries[-1].pos + entries[-1].size > (container.size or 0) > 0
+        )
+    elif container.format.name == "avi" and stream.type == "video":
+        promised = stream.frames * float(stream.time_base)
+        truncated = held < promised - _slack(promised)
+    elif container.format.name == "wav":
+        # FFmpeg fits the duration to the file. A writer to a pipe leaves a size of 2 GB or more.
+        with Path(container.name.removeprefix("file:")).open("rb") as file:
+            size = int.from_bytes(file.read(8)[4:], "little")
+        truncated = 1.02 * (container.size or size) < size < 0x7FFF_0000
+        promised = held * size / (container.size or size)
+    else:
+        declared = container.duration_estimation_method == "stream" and bool(reached)
+        truncated = declared and held < promised - _slack(promised)
+    if truncated:
+        raise MediaError(f"truncated: it ends after {held:.1f} s of {promised:.1f} s")
+
+
+def _slack(duration: float) -> float:
+    """How far the duration in a sound file's header may be out."""
+    return max(0.5, 0.02 * duration)
+
+
+def declared_duration(path: Path) -> float | None:
+    """The duration that a file's header gives, if it can be read."""
+    try:
+        with open_container(path) as container:
+            return container.duration / av.time_base if container.duration else None
+    except MediaError:
+        return None

@@ -1,0 +1,194 @@
+"""A video's frames by number, decoding no more than it takes to reach them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import av
+from av.container import InputContainer
+
+from mddb.errors import MediaError
+from mddb.perception.media.container import open_container, packets, picture_stream
+from mddb.perception.media.display import Display
+from mddb.perception.media.timeline import Timeline, mark
+
+if TYPE_CHECKING:
+    from mddb.model.steps import Pixels
+
+Numbered = tuple[int, av.VideoFrame]
+
+_SHARE = os.environ.get("OMP_NUM_THREADS", "")
+_CORES = int(_SHARE) if _SHARE.isdecimal() else os.cpu_count() or 1
+_THREADS = min(8, _CORES + 1) if _CORES > 1 else 1
+SKIMMING_THREADS = min(16, 4 * _THREADS) if _CORES > 1 else 1
+"""A packet that is left out still takes a thread's turn, and most are."""
+_WORTH_SEEKING = 300
+"""Fewer packets than this are read past, undecoded."""
+
+
+class Video:
+    """The moving pictures of one file. Holds no open file between calls."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with open_container(path) as container:
+            stream = _stream(container)
+            self.codec = stream.codec_context.codec.canonical_name
+            self.timeline = Timeline(container, stream)
+            aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
+        self.delay = 0
+        """How many packets the decoder takes in before it gives the first frame."""
+        with closing(Decoder(self, threads=1)) as decoder:
+            first = next(decoder.run(self.timeline.start_for(0)), None)
+        if first is None:
+            raise MediaError("damaged: none of its pictures can be decoded")
+        self.delay = first[0]
+        self.display = Display(first[1], float(aspect))
+
+    def pictures(self, times: Iterable[float], longest: int) -> Iterator[Pixels]:
+        """The picture on show at each time. Ascending times cost least."""
+        with closing(Decoder(self)) as decoder:
+            for time in times:
+                _, frame = decoder.frame(self.timeline.number_at(time))
+                yield self.display.picture(frame, longest)
+
+
+def _stream(container: InputContainer) -> av.VideoStream:
+    stream = picture_stream(container)
+    if stream is None or stream.codec_context is None:
+        raise MediaError("its pictures are in a format that cannot be decoded")
+    return stream
+
+
+class Decoder:
+    """A place in an open video.
+
+    A `rough` one gives slightly blocky pictures in about half the time. It leaves out the
+    deblocking filter, and H.264's B-frames even where other frames refer to them.
+    """
+
+    def __init__(self, video: Video, *, rough: bool = False, threads: int = _THREADS) -> None:
+        self._video, self._timeline = video, video.timeline
+        self._rough, self._threads = rough, threads
+        self._open()
+        self._frames: Iterator[Numbered] = iter(())
+        self._held: Numbered | None = None
+        self._wanted = 0
+        self.errors = 0
+        """How many packets could not be decoded."""
+
+    def close(self) -> None:
+        self._container.close()
+
+    def frame(self, number: int) -> Numbered:
+        """A frame, or its nearest neighbour if it is damaged."""
+        timeline = self._timeline
+        start = timeline.start_for(number)
+        if self._held is None or number < self._wanted or start > self._next:
+            self._frames, self._held = self.run(start), None
+        self._wanted = number
+        while self._held is None or self._held[0] < number:
+            if (following := next(self._frames, None)) is None:
+                break
+            self._held = following
+        while self._held is None:
+            if start == timeline.start_for(0):
+                raise MediaError("damaged: its pictures cannot be decoded")
+            start = timeline.start_before(start)
+            self._wanted = 0
+            self._held = max(self.run(start), key=lambda each: each[0], default=None)
+            self._wanted = number
+        return self._held
+
+    def skim(self) -> Iterator[Numbered]:
+        """From the start, the frames that the others are predicted from."""
+        self._wanted = len(self._timeline.times)
+        return self.run(self._timeline.start_for(0))
+
+    def run(self, start: int) -> Generator[Numbered]:
+        """The frames from the packet `start` on. Any before the one wanted may be left out."""
+        timeline, number = self._timeline, -1
+        self._go_to(start)
+        codec = self._codec
+        codec.flush_buffers()
+        while True:
+            if (packet := self._read()) is not None:
+                ordinal = self._next - 1
+                packet.pts, packet.dts = int(timeline.numbers[ordinal]), ordinal
+                codec.skip_frame = self._skippable(ordinal)
+            try:
+                frames = codec.decode(packet)
+            except av.FFmpegError:
+                self.errors += 1
+                frames = []
+            for frame in frames:
+                if timeline.counted:
+                    number = number + 1 if frame.dts is None else frame.dts - self._video.delay
+                else:
+                    number = number + 1 if frame.pts is None else frame.pts
+                if number >= 0:
+                    yield number, frame
+            if packet is None:
+                return
+
+    def _skippable(self, ordinal: int) -> Literal["DEFAULT", "NONREF", "BIDIR"]:
+        timeline = self._timeline
+        if timeline.counted or timeline.numbers[ordinal] >= self._wanted:
+            return "DEFAULT"
+        # The H.264 decoder puts a neighbour in the place of a missing reference. Others put grey.
+        if self._rough and self._video.codec == "h264" and timeline.enclosed[ordinal]:
+            return "BIDIR"
+        return "NONREF"
+
+    def _open(self) -> None:
+        self._container = open_container(self._video.path)
+        self._stream = _stream(self._container)
+        self._codec = codec = self._stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", self._threads
+        if self._rough:
+            codec.options = {"skip_loop_filter": "all"}
+        try:
+            codec.open()  # The AV1 decoder would keep to whatever it was first told to skip.
+        except av.FFmpegError as error:
+            self.close()
+            raise MediaError(f"its pictures cannot be decoded: {error.strerror}") from error
+        self._packets = packets(self._container, self._stream)
+        self._next = 0
+        self._ahead: av.Packet[Any] | None = None
+
+    def _read(self) -> av.Packet[Any] | None:
+        if self._next >= len(self._timeline.numbers):
+            return None
+        packet, self._ahead = self._ahead or next(self._packets, None), None
+        self._next += packet is not None
+        return packet
+
+    def _go_to(self, start: int) -> None:
+        if not 0 <= start - self._next < _WORTH_SEEKING and not self._seek(start):
+            self.close()
+            self._open()
+        while self._next < start and self._read() is not None:
+            pass
+
+    def _seek(self, start: int) -> bool:
+        """Try to land on a known packet no later than `start`. Some formats seek inexactly."""
+        timeline = self._timeline
+        time = timeline.origin + timeline.times[max(0, timeline.numbers[start])]
+        for early in (0, 1, 10):
+            try:
+                offset = round((time - early) / float(self._stream.time_base))
+                self._container.seek(offset, stream=self._stream)
+            except av.FFmpegError:
+                return False
+            self._packets = packets(self._container, self._stream)
+            keys = (each for each in self._packets if each.is_keyframe and each.pos is not None)
+            if (packet := next(keys, None)) is None:
+                continue
+            if (ordinal := timeline.keys.get(mark(packet), start + 1)) <= start:
+                self._next, self._ahead = ordinal, packet
+                return True
+        return False

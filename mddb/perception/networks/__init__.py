@@ -1,0 +1,1 @@
+"""Pretrained networks: fetching their weights, rebuilding them in ONNX, and running them."""

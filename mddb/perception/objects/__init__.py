@@ -1,0 +1,1 @@
+"""Finding objects in pictures, and following them through a shot."""

@@ -1,0 +1,1 @@
+"""From sound to utterances, in the order voice, passages, utterances, speakers."""
