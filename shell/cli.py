@@ -255,14 +255,14 @@ def _compact(args: Arguments) -> bool:
     argument("--open", action="store_true", help="open the page in a browser"),
 )
 def _serve(args: Arguments) -> bool:
-    """show the database as a web page, to this computer alone"""
-    from mddb.shell.web.server import Server, browse
+    """show the database as a web page, to you alone"""
+    from mddb.shell.web.server import Server
 
     with mddb.connect(args.db, create=False) as db:
         server = Server(db, args.port)
         say(f"Serving {args.db} at {server.address} (Ctrl-C stops it)")
         if args.open:
-            browse(server.address)
+            server.browse(server.address)
         server.run()
     return True
 

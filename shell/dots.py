@@ -160,13 +160,13 @@ def _show(session: Session, rest: str) -> None:
 @_dot("open", "[N]")
 def _open(session: Session, rest: str) -> None:
     """open a row in the browser, at its moment or page"""
-    from mddb.shell.web.server import Server, browse
+    from mddb.shell.web.server import Server
 
     moment = next(_moments(session, rest))
     if session.page is None:
         session.page = Server(session.db, 0).start()
     say(address := session.page.address_of(moment))
-    browse(address)
+    session.page.browse(address)
 
 
 @_dot("save", "[clips | crops] PATH")

@@ -11,6 +11,11 @@ import msgspec
 _SNIPPET = 60
 
 
+def counted(number: int, noun: str) -> str:
+    """Such as `1 file` or `2,000 files`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def timecode(seconds: float) -> str:
     """Such as `1:02.50` or `1:00:02.50`."""
     minutes, hundredths = divmod(round(abs(seconds) * 100), 6000)

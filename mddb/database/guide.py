@@ -262,6 +262,6 @@ def _path(uri: str, medium: str) -> Path | None:
         return None
     if not medium:
         return path
-    from mddb.ingest.markup_links import DATA, path_of
+    from mddb.ingest.markup.links import DATA, path_of
 
     return None if medium.startswith(DATA) else path_of(path, medium)

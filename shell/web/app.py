@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import secrets
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -40,17 +41,19 @@ _HEADERS = {
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
 
 
-def application(db: mddb.Database) -> Starlette:
+def application(db: mddb.Database, token: str) -> Starlette:
+    """Everything lies under `/token/`. A cookie would go to every port of this computer."""
     page = Mount(
         "/", StaticFiles(directory=Path(__file__).resolve().with_name("static"), html=True)
     )
     app = Starlette(
-        routes=[*ROUTES, page],
-        middleware=[Middleware(_Guard)],
+        routes=[Mount(f"/{token}", routes=[*ROUTES, page])],
+        middleware=[Middleware(_Guard, token)],
         exception_handlers={mddb.MddbError: _refused, HTTPException: _refused},
     )
     app.state.db = db
@@ -66,10 +69,10 @@ def _refused(_: Request, error: Exception) -> Response:
 
 
 class _Guard:
-    """Keeps other sites out: by their own name resolved to this computer, or through a browser."""
+    """Keeps out this computer's other users, who lack the token, and other web sites."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app, self._token = app, token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -77,13 +80,19 @@ class _Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        headers = Headers(scope=scope)
+        objection = self._objection(scope["path"], Headers(scope=scope))
+        app = as_json({"error": objection}, 403) if objection else self._app
+        await app(scope, receive, send_guarded)
+
+    def _objection(self, path: str, headers: Headers) -> str | None:
+        token, _, rest = path.removeprefix("/").partition("/")
+        if not secrets.compare_digest(token.encode(), self._token.encode()):
+            return "use the whole address that mddb printed; its token is new at each start"
         host = headers.get("host", "")
         is_own = headers.get("sec-fetch-site", "none") in ("none", "same-origin")
         is_welcome = (
             _LOOPBACK.fullmatch(host)
             and headers.get("origin", f"http://{host}") == f"http://{host}"
-            and (is_own or scope["path"] == "/")  # A link may lead to the page.
+            and (is_own or not rest)  # A link may lead to the page.
         )
-        app = self._app if is_welcome else as_json({"error": "only its own page may ask this"}, 403)
-        await app(scope, receive, send_guarded)
+        return None if is_welcome else "only its own page may ask this"

@@ -1,9 +1,12 @@
 import io
 import json
+import queue
 import re
 import shutil
+import webbrowser
 from http.client import HTTPConnection
-from urllib.parse import urlencode, urlsplit
+from pathlib import Path
+from urllib.parse import urlencode, urljoin, urlsplit
 
 import av
 import numpy as np
@@ -35,10 +38,12 @@ def server(db):
 
 @pytest.fixture
 def get(server):
-    def get(name, headers=None, body=None, **parameters):
+    own = urlsplit(server.address).path.rstrip("/")
+
+    def get(name, headers=None, body=None, root=own, **parameters):
         """The status, and the answer: parsed if it is JSON."""
         connection = HTTPConnection(urlsplit(server.address).netloc)
-        path = f"{name if name[0] == '/' else f'/api/{name}'}?{urlencode(parameters)}"
+        path = f"{root}{name if name[0] == '/' else f'/api/{name}'}?{urlencode(parameters)}"
         connection.request(
             "POST" if body else "GET", path, body and json.dumps(body), headers or {}
         )
@@ -102,6 +107,28 @@ def test_the_box_only_reads(get, db):
     ):
         assert [get(name, q=text)[0] for name in ("search", "count", "rows")] == [400] * 3
     assert db.execute("SHOW DOCUMENTS").rowcount == 6 and not db.in_transaction
+
+
+def test_nothing_is_served_without_the_token(get, db, server, uri):
+    own = urlsplit(server.address).path.rstrip("/")
+    change = {"uri": uri("new.mp4"), "unit": "seen", "id": "o2", "delete": True}
+    for root in "", own[:-1], own + "0", "/%C3%A9", "/" + "0" * 32:
+        answers = get("/", root=root), get("overview", root=root), get("object", JSON, change, root)
+        assert all(status == 403 and "whole address" in x["error"] for status, x in answers)
+    assert db.execute("SELECT [Car]").rowcount == 3
+
+
+def test_each_start_has_its_own_token_unless_one_is_set(db, server, monkeypatch):
+    def path():
+        (other := Server(db, 0).start()).stop()
+        return urlsplit(other.address).path
+
+    assert path() != urlsplit(server.address).path
+    monkeypatch.setenv("MDDB_TOKEN", "a-long_token-of-my-own")
+    assert path() == "/a-long_token-of-my-own/"
+    monkeypatch.setenv("MDDB_TOKEN", "short")
+    with pytest.raises(mddb.UsageError, match="16 or more"):
+        path()
 
 
 def test_other_hosts_and_origins_are_refused(get, server):
@@ -193,7 +220,7 @@ def page(browser, server):
     page, faults = browser.new_page(viewport={"width": 1200, "height": 700}), []
     page.set_default_timeout(PATIENCE)
     page.on("pageerror", faults.append)
-    own = server.address, f"blob:{server.address}", "data:"
+    own = server.address, f"blob:{urljoin(server.address, '/')}", "data:", "file:"
     page.on("request", lambda each: each.url.startswith(own) or faults.append(each.url))
     page.goto(server.address)
     yield page
@@ -254,6 +281,15 @@ def test_three_questions_in_a_browser(page, db):
     expect(page.locator("#stage .box")).to_have_count(2)
     page.get_by_role("tab", name="Layers").click()
     expect(page.locator("svg .heading")).to_have_text(["physical", "structural", "semantic"])
+
+
+def test_a_browser_is_led_to_the_page_by_a_private_file(page, server, db, uri, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", (given := queue.Queue()).put)
+    server.browse(server.address_of(db.moment({"uri": uri("rainfall.pdf"), "page": 2})))
+    signpost = given.get(timeout=60)
+    assert Path(urlsplit(signpost).path).parent.stat().st_mode & 0o077 == 0
+    page.goto(signpost)
+    expect(page.locator("#title")).to_have_text("rainfall.pdf")
 
 
 def test_browsing_and_correcting_in_a_browser(page):
