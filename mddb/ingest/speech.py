@@ -31,7 +31,7 @@ class SpeechStep:
 
     @property
     def version(self) -> str:
-        return f"1+{self.recogniser.version}"
+        return f"2+{self.recogniser.version}"
 
     def accepts(self, document: Document) -> bool:
         sounding = document.properties.get("has_sound", document.kind == "audio")

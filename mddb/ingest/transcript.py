@@ -6,112 +6,38 @@ structural twin, which is one node with it in queries, so that the subtitles are
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import accumulate, groupby
-from typing import NamedTuple
+from itertools import groupby
 
 from msgspec.structs import replace
 
 from mddb.ingest.outline import FILE
 from mddb.model.builtin import SPEECH
 from mddb.model.document import Document, Mapping, Members, Object, Relation, Unit
-from mddb.model.words import tokens
+from mddb.perception.speech.alignment import aligned
 from mddb.perception.speech.recognition import Word, spelled
 from mddb.perception.speech.utterances import Utterance
 
 WORDS, TURNS = "speech", "speech/turns"
-_DRIFT, _SLACK = 2.0, 0.3
-"""Seconds by which subtitles may be out of step, and by which a line's edges are inexact."""
-_SAME_WORDS = 0.4
 _SAME_SPEAKER = 0.7
-
-
-class _Line(NamedTuple):
-    start: float
-    end: float
-    unit: str
-    id: str
-    tokens: list[str]
-    speaker: str | None
-
-
-class _Track:
-    """The lines of one unit of subtitles, by time."""
-
-    def __init__(self, unit: Unit) -> None:
-        names = {each.id: each.name for each in unit.objects}
-        speakers = {
-            line: names[relation.sources[0]]
-            for relation in unit.relations
-            if relation.type == "says"
-            for line in relation.targets
-        }
-        self._lines = sorted(
-            _Line(each.start, each.end, unit.id, each.id, tokens(each.text), speakers.get(each.id))
-            for each in unit.objects
-            if each.type == SPEECH and each.text and each.start is not None and each.end is not None
-        )
-        self._starts = [line.start for line in self._lines]
-        self._reached = list(accumulate((line.end for line in self._lines), max))
-
-    def during(self, start: float, end: float) -> list[_Line]:
-        nearby = self._lines[bisect_right(self._reached, start) : bisect_left(self._starts, end)]
-        return [line for line in nearby if line.end > start]
-
-    def lines_of(self, utterance: Utterance) -> tuple[dict[int, _Line], bool]:
-        """The line of each word that has one, by position, and whether it gives that word.
-
-        The lines of a translation go by time alone, and give none.
-        """
-        timed = {
-            at: min(lines, key=lambda line: max(line.start - word.start, word.end - line.end))
-            for at, word in enumerate(utterance.words)
-            if (lines := self.during(word.start - _SLACK, word.end + _SLACK))
-        }
-        nearby = self.during(utterance.start - _DRIFT, utterance.end + _DRIFT)
-        written = [(token, line) for line in nearby for token in line.tokens]
-        heard = [
-            (each, at) for at, word in enumerate(utterance.words) for each in tokens(word.text)
-        ]
-        ours, theirs = [token for token, _ in heard], [token for token, _ in written]
-        blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
-        same = {
-            heard[a + offset][1]: written[b + offset][1]
-            for a, b, size in blocks
-            for offset in range(size)
-            # One word alone, at another time, is chance.
-            if size > 1 or len(heard) == 1 or heard[a][1] in timed
-        }
-        if not same or len(same) < _SAME_WORDS * len(timed.keys() | same.keys()):
-            return timed, False
-        # Words that were misheard belong to the line as well.
-        covered = {at: line for at, line in timed.items() if line in same.values()}
-        for at in range(min(same), max(same) + 1):
-            covered[at] = same.get(at) or covered.get(at) or covered[at - 1]
-        return covered, True
 
 
 def with_transcript(
     document: Document, utterances: Sequence[Utterance], voices: Sequence[int]
 ) -> Document:
     """The document with the utterances, each said by the voice of that number."""
-    tracks = [
-        _Track(unit) for unit in document.units if unit.step == "structure" and not unit.segment
-    ]
+    subtitles = [each for each in document.units if each.step == "structure" and not each.segment]
+    tracks = [aligned(utterances, unit) for unit in subtitles]
     heard: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
     tagged: dict[int, Counter[str]] = defaultdict(Counter)
     languages: Counter[str] = Counter()
     speech: list[Object] = []
     said: dict[int, list[str]] = {voice: [] for voice in sorted(set(voices))}
-    for utterance, voice in zip(utterances, voices, strict=True):
-        given: set[int] = set()
-        for track in tracks:
-            lines, same = track.lines_of(utterance)
-            given.update(lines if same else ())
-            for line in lines.values():
+    for utterance, voice, *alignments in zip(utterances, voices, *tracks, strict=True):
+        given = {at for each in alignments for at in each.given}
+        for alignment in alignments:
+            for line in alignment.lines.values():
                 if line.speaker:
                     tagged[voice][line.speaker] += 1
                 else:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from mddb.errors import ModelError
 from mddb.model.steps import SAMPLE_RATE
-from mddb.perception.speech.recognition import LONGEST_PASSAGE, Transcript, Word
+from mddb.perception.speech.recognition import LONGEST_PASSAGE, NOT_SPOKEN, Transcript, Word
 
 if TYPE_CHECKING:
     from mddb.model.steps import Samples
@@ -32,8 +32,6 @@ _TOKENS_A_SECOND = 24
 _CLOSING = ("!", "?", ":", ";", "»", "...", "&", "%")
 """Marks that belong to the word before them, even after a space."""
 _NO_SPEECH, _UNLIKELY = 0.6, -1.0
-# Whisper marks songs and noises as subtitles do. Left free to do so, it invents fewer words.
-_NOT_SPOKEN = re.compile(r"[♪♫][^♪♫]*[♪♫]?|\[[^\]]*\]?|\([^)]*\)?|（[^）]*）?|\*[^*]*\*|>>")
 _JOINT = re.compile(r"[ -~]{2}|.[-']|[-'].")
 
 
@@ -88,7 +86,8 @@ def spoken_words(pieces: Iterable[Mapping[str, Any]]) -> list[Word]:
     """Aligned pieces of text as words: punctuation joined to them, remarks such as [Music] gone."""
     pieces = list(pieces)
     written = "".join(piece["word"] for piece in pieces)
-    spoken = _NOT_SPOKEN.sub(lambda found: " " * len(found[0]), written).replace("\ufffd", " ")
+    # Whisper marks songs and noises as subtitles do. Left free to do so, it invents fewer words.
+    spoken = NOT_SPOKEN.sub(lambda found: " " * len(found[0]), written).replace("\ufffd", " ")
     words: list[Word] = []
     position, opening = 0, ""
     for piece in pieces:

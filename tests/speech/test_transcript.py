@@ -1,3 +1,5 @@
+import pytest
+
 from mddb.ingest.transcript import with_transcript
 from mddb.model.document import Document, Object, Relation, Segment, Unit
 from mddb.model.graph import graph_of
@@ -6,11 +8,12 @@ from mddb.perception.speech.recognition import Word
 from mddb.perception.speech.utterances import Utterance
 
 
-def subtitled(*lines):
+def subtitled(*lines, language=None):
     """Lines are a start, an end, a text and perhaps a speaker."""
     objects, says = [], []
     for number, (start, end, text, *speaker) in enumerate(lines):
-        objects.append(Object(f"c{number}", "Speech", text=text, start=start, end=end))
+        times = {"start": start, "end": end, "properties": language and {"language": language}}
+        objects.append(Object(f"c{number}", "Speech", text=text, **times))
         if speaker:
             objects.append(Object(f"v{number}", "Person", speaker[0]))
             says.append(Relation("says", (f"v{number}",), (f"c{number}",)))
@@ -49,6 +52,47 @@ def test_a_subtitled_line_is_there_once_and_gains_its_voice():
         (None, "[thunder]"),
         ("voice2", "Come in."),
     ]
+
+
+def texts(document):
+    return [text for _, text in lines(document)]
+
+
+@pytest.mark.parametrize("joined", [False, True], ids=["by itself", "within an utterance"])
+def test_a_line_that_is_wholly_misheard_is_not_stored_again(joined):
+    film = subtitled((0, 1, "Hildy!"), (1, 4, "Tell me, is the boss in?"))
+    parts = [(0, "Oh, look.", 0), (1, "Tell me, is the boss in?", 0)]
+    spoken = [(0, "Oh, look. Tell me, is the boss in?", 0)] if joined else parts
+    assert lines(merged(film, *spoken)) == [
+        ("voice1", "Hildy!"),
+        ("voice1", "Tell me, is the boss in?"),
+    ]
+
+
+@pytest.mark.parametrize(("language", "count"), [("en-GB", 1), ("de", 2), (None, 2)])
+def test_with_too_few_words_to_compare_the_subtitles_own_language_decides(language, count):
+    film = subtitled((0, 1, "Hildy!"), language=language)
+    assert len(lines(merged(film, (0, "Oh, look.", 0)))) == count
+
+
+@pytest.mark.parametrize(
+    ("caption", "said"), [("[thunder]", "Come in."), ("PARIS", "I never liked this town much.")]
+)
+def test_speech_under_a_caption_is_kept(caption, said):
+    film = subtitled((0, 3, "Tell me, is the boss in?"), (10, 14, caption))
+    assert said in texts(merged(film, (0, "Tell me, is the boss in?", 0), (10, said, 1)))
+
+
+def test_a_reply_while_a_line_is_still_on_show_is_kept():
+    film = subtitled((0, 5, "Tell me, is the boss in?"))
+    assert "No." in texts(merged(film, (0, "Tell me, is the boss in?", 0), (4, "No.", 1)))
+
+
+def test_subtitles_may_write_one_language_down_and_translate_another():
+    film = subtitled((0, 3, "Tell me, is the boss in?"), (5, 6, "Not today."))
+    asked = [Word(at / 2, at / 2 + 0.5, w) for at, w in enumerate(["Tell", "me", "is", "the"])]
+    spoken = [Utterance(asked, "en"), Utterance([Word(5, 6, "Nein.")], "de")]
+    assert texts(with_transcript(film, spoken, [0, 1]))[2:] == ["Nein."]
 
 
 def test_words_beyond_the_subtitle_are_kept():

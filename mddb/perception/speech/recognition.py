@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -9,6 +10,8 @@ if TYPE_CHECKING:
     from mddb.model.steps import Samples
 
 LONGEST_PASSAGE = 30.0
+NOT_SPOKEN = re.compile(r"[♪♫][^♪♫]*[♪♫]?|\[[^\]]*\]?|\([^)]*\)?|（[^）]*）?|\*[^*]*\*|>>")
+"""How subtitles mark songs, noises and a change of speaker."""
 
 
 class Word(NamedTuple):
