@@ -11,6 +11,7 @@ import msgspec
 from sqlalchemy import insert
 from sqlalchemy.schema import CreateIndex, CreateTable
 
+from mddb.drafts import drafted
 from mddb.errors import StorageError
 from mddb.storage import migrations, schema
 from mddb.storage.catalog import Catalog
@@ -33,7 +34,7 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
 def open_memory() -> duckdb.DuckDBPyConnection:
     """A new, empty database that lives in memory."""
     connection = _connect(None, writable=True)
-    _lay_out(connection)
+    _lay_out(connection, {})  # Binding the views is slow, so they wait until `db.sql` is called.
     return connection
 
 
@@ -45,14 +46,11 @@ def create(path: Path) -> None:
             "move it to where that database went, or delete it"
         )
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
-            draft = Path(scratch, "new.duckdb")
-            with duckdb.connect(draft, config=_SETTINGS) as connection:
-                _lay_out(connection)
-                for name, query in VIEWS.items():
-                    connection.execute(f"CREATE VIEW {name} AS {query}")
-            if not exists(path):
-                draft.replace(path)
+        with drafted(path) as draft:
+            with duckdb.connect(f"duckdb:{draft}", config=_SETTINGS) as connection:
+                _lay_out(connection, VIEWS)
+            if exists(path):  # Another process was first.
+                draft.unlink()
     except (OSError, duckdb.Error) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise StorageError(f"cannot create {path}: {cause}") from error
@@ -104,7 +102,7 @@ def _unopened(path: Path, error: duckdb.Error) -> StorageError:
     return StorageError(f"cannot open {path}: {error}")
 
 
-def _lay_out(connection: duckdb.DuckDBPyConnection) -> None:
+def _lay_out(connection: duckdb.DuckDBPyConnection, views: dict[str, str]) -> None:
     connection.begin()
     with core(connection) as sql:
         for table in schema.metadata.tables.values():
@@ -114,4 +112,6 @@ def _lay_out(connection: duckdb.DuckDBPyConnection) -> None:
         empty = msgspec.json.encode(Catalog()).decode()
         for name, value in ("format", str(migrations.current())), ("catalog", empty):
             sql.execute(insert(schema.meta).values(name=name, value=value))
+    for name, query in views.items():
+        connection.execute(f"CREATE VIEW {name} AS {query}")
     connection.commit()

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,6 +19,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from sqlalchemy import select
 
+from mddb.drafts import drafted
 from mddb.errors import StorageError
 from mddb.storage import schema
 from mddb.storage.store import Store, translated
@@ -94,18 +94,14 @@ def _saved(store: Store, file: Path, count: int) -> list[pa.RecordBatch]:
     file.unlink(missing_ok=True)
     if count < LEAST or not store.path:
         return []
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=f".{file.name}.") as scratch:
+    with drafted(file) as draft:
         blocks = _read(store)
         block = next(blocks)
-        with (draft := Path(scratch, "draft")).open("wb") as stream:
-            with pa.ipc.new_file(stream, block.schema) as writer:
+        with draft.open("wb") as stream, pa.ipc.new_file(stream, block.schema) as writer:
+            writer.write(block)
+            for block in blocks:
                 writer.write(block)
-                for block in blocks:
-                    writer.write(block)
-            stream.flush()
-            os.fsync(stream.fileno())
         shutil.copymode(store.path, draft)
-        draft.replace(file)
     return _mapped(file)
 
 

@@ -17,6 +17,7 @@ from sqlalchemy import ClauseElement, Connection, Executable, select, update
 
 from mddb.errors import LimitError, QueryError, StorageError
 from mddb.model.document import Document
+from mddb.model.stopping import Check
 from mddb.storage import fetching, file, migrations, schema
 from mddb.storage.access import Access
 from mddb.storage.catalog import Catalog
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _CATALOG = schema.meta.c.name == "catalog"
 _CATALOG_TEXT = f"SELECT value FROM {schema.meta.name} WHERE name = 'catalog'"
 _OF_FILES = duckdb.FatalException, duckdb.IOException, duckdb.InternalException
+_CANCELLED = "the statement was cancelled"
 _BATCH = 200
 _FETCH = 20_000
 _OF_VALUES = (duckdb.ConversionException, duckdb.OutOfRangeException, duckdb.BinderException)
@@ -123,7 +125,7 @@ class Store:
         self.lock.acquire(writable=True)
         try:
             with self._guarded():
-                self._limit(None)
+                self._set_time_limit(None)
                 self.raw.begin()
         except BaseException:
             self.lock.release()
@@ -186,7 +188,7 @@ class Store:
         self.changes += 1
         self._is_broken = True
         with self._guarded():
-            self._limit(None)
+            self._set_time_limit(None)
             yield Writer(self.raw, self._sql, self.catalog)
         self._is_broken = False
 
@@ -222,19 +224,18 @@ class Store:
 
     def run(self, sql: str, parameters: dict[str, Any], seconds: float | None) -> Fetched:
         """Run a compiled query, for at most so many seconds."""
-        began = time.monotonic()
+        began, check = time.monotonic(), self.limit(seconds)
         rows: list[tuple[Any, ...]] = []
         with self.lock, self._guarded():
             try:
-                self._limit(seconds)
+                self._set_time_limit(seconds)
                 cursor = self.raw.execute(sql, parameters)
                 types = [str(column[1]) for column in cursor.description]
                 while some := cursor.fetchmany(_FETCH):
                     rows += some
                     if len(rows) * len(types) > MOST_VALUES:
                         raise LimitError(f"a result may have {MOST_VALUES:,} values; add LIMIT")
-                    if seconds and time.monotonic() - began > seconds:
-                        raise _too_slow(seconds)
+                    check()
             except _OF_VALUES as error:
                 raise QueryError(str(error).partition("\n")[0]) from error
             except duckdb.Error as error:
@@ -243,11 +244,23 @@ class Store:
                 raise
         return Fetched(rows, types)
 
-    def _limit(self, seconds: float | None) -> None:
+    def _set_time_limit(self, seconds: float | None) -> None:
         """Changing the setting costs as much as a small query, so it stays until it differs."""
         if seconds != self._seconds:
             self.raw.execute(f"SET max_execution_time = {math.ceil((seconds or 0) * 1000)}")
             self._seconds = seconds
+
+    def limit(self, seconds: float | None) -> Check:
+        """What stops work outside SQL, at an `interrupt` or after so many seconds from now."""
+        began, interrupts = time.monotonic(), self.interrupts
+
+        def check() -> None:
+            if self.interrupts != interrupts:
+                raise LimitError(_CANCELLED)
+            if seconds and time.monotonic() - began > seconds:
+                raise _too_slow(seconds)
+
+        return check
 
     def interrupt(self) -> None:
         """Stop the running statement. Any thread may call this, without the lock."""
@@ -256,13 +269,13 @@ class Store:
 
     def read(self, query: Executable) -> Sequence[Any]:
         with self.lock, self._guarded():
-            self._limit(None)
+            self._set_time_limit(None)
             return self._sql.execute(query).all()
 
     def arrow(self, query: ClauseElement) -> pa.Table:
         """The rows of a query without parameters, as Arrow."""
         with self.lock, self._guarded():
-            self._limit(None)
+            self._set_time_limit(None)
             return self.raw.sql(str(query.compile(self._sql))).to_arrow_table()
 
     @contextmanager
@@ -288,13 +301,16 @@ class Store:
         for start in range(0, len(uris), _BATCH):
             wanted = uris[start : start + _BATCH]
             with self.lock, self._guarded():
-                self._limit(None)
+                self._set_time_limit(None)
                 found = fetching.by_uri(self.raw, self._sql, self.catalog, wanted, assets)
             yield from (found[uri] for uri in wanted if uri in found)
 
 
 def _too_slow(seconds: float) -> LimitError:
-    return LimitError(f"the query was stopped at its time limit of {seconds:g} seconds")
+    return LimitError(
+        f"the statement was stopped at its time limit of {seconds:g} seconds; "
+        "ask for less, or allow more time with --timeout, .timeout or db.timeout"
+    )
 
 
 @contextmanager
@@ -305,6 +321,6 @@ def translated() -> Iterator[None]:
     except duckdb.OutOfMemoryException as error:
         raise LimitError("the statement needs more memory than it is allowed") from error
     except duckdb.InterruptException as error:
-        raise LimitError("the statement was cancelled") from error
+        raise LimitError(_CANCELLED) from error
     except duckdb.Error as error:
         raise StorageError(str(error)) from error

@@ -16,8 +16,8 @@ from mddb.errors import LimitError, MediaError
 from mddb.ingest.embed import EmbedStep
 from mddb.ingest.walk import stamp
 from mddb.model.document import Document
-from mddb.perception import likeness
-from mddb.perception.siglip import Siglip
+from mddb.perception.embedding import likeness
+from mddb.perception.embedding.siglip import Siglip
 from mddb.querylang import bound as b
 from mddb.storage.matrix import Matrix, Vectors
 
@@ -82,7 +82,7 @@ class Likeness:
     def _analyse(self, path: str, _stamp: str | None) -> Document:
         from mddb.ingest.source import FileSource
         from mddb.ingest.structure import StructureStep
-        from mddb.perception.container import declared_duration
+        from mddb.perception.media.container import declared_duration
 
         source = FileSource(path, ())
         if source.reader and (declared_duration(Path(path)) or 0) > LONGEST_EXAMPLE:

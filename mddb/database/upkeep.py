@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mddb.database.library import Library
+from mddb.drafts import drafted
 from mddb.errors import DocumentError, StorageError
 from mddb.model.graph import Graph
 from mddb.storage import fingerprints
@@ -67,17 +68,13 @@ def backup(library: Library, destination: Path) -> Path:
         destination /= store.path.name if store.path else "memory.mddb"
     if os.path.lexists(destination) or os.path.lexists(f"{destination}.wal"):
         raise StorageError(f"{destination} exists; a backup never replaces a file")
-    with _files(), tempfile.TemporaryDirectory(dir=destination.parent, prefix=".") as scratch:
-        draft = Path(scratch, "draft.mddb")
+    with _files(), drafted(destination) as draft:
         if store.path and os.access(store.path, os.W_OK) and os.access(store.path.parent, os.W_OK):
             with translated(), store.lock.at_rest():
                 shutil.copy(store.path, draft)
         else:
             with _rebuilt(library, draft, _refuse):
                 pass
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(destination)
     return destination
 
 
