@@ -3,7 +3,7 @@
 from mddb.database.connection import Database, connect
 from mddb.database.cursor import Cursor
 from mddb.database.cutting import MomentsReport
-from mddb.database.display import shown, timecode
+from mddb.database.display import counted, shown, timecode
 from mddb.database.exchange import ImportReport
 from mddb.database.moments import Mark, Moment
 from mddb.database.result import Result, Row
@@ -78,6 +78,7 @@ __all__ = [
     "Unit",
     "UsageError",
     "connect",
+    "counted",
     "keywords",
     "name_text",
     "shown",

@@ -338,4 +338,5 @@ Definition = (
     | Drop
 )
 Edit = InsertDocument | Insert | Update | DeleteDocuments | DeleteObjects | DeleteRelations
-Statement = Select | Explain | Show | Transaction | Definition | Edit | Learning | Mining
+Brief = Select | Explain | Show | Transaction | Definition | Edit
+Statement = Brief | Learning | Mining

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+import msgspec
 from msgspec import Struct, field
 
 from mddb.model.builtin import SPEECH
@@ -76,6 +77,12 @@ class Catalog(Struct, dict=True):
             for each in signature:
                 codes.setdefault(each, []).append(code)
         return codes
+
+    def copy(self) -> Catalog:
+        """One that can be changed apart from this one."""
+        twin = msgspec.json.decode(msgspec.json.encode(self), type=Catalog)
+        twin.__dict__.update(self.__dict__)
+        return twin
 
     def forget(self) -> None:
         """Drop what was derived from the vocabulary and the codes, after a change to them."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 from pathlib import Path
+from uuid import uuid4
 
 import duckdb
 import msgspec
@@ -80,12 +81,13 @@ def open_file(path: Path, *, writable: bool) -> duckdb.DuckDBPyConnection | None
 
 
 def _connect(path: Path | None, *, writable: bool) -> duckdb.DuckDBPyConnection:
-    # Large sorts spill beside a file that is being written, where there is known to be room.
-    elsewhere = Path(tempfile.gettempdir(), f"mddb-{os.urandom(8).hex()}")
+    # Large sorts spill beside the file if they may, where there is likely to be room.
+    beside = path if path and os.access(path.parent, os.W_OK) else None
+    stem = beside or Path(tempfile.gettempdir(), "mddb")
     settings = _SETTINGS | {
         "memory_limit": MOST_MEMORY,
         "max_temp_directory_size": MOST_SPILLED,
-        "temp_directory": f"{path}.tmp" if path and writable else str(elsewhere),
+        "temp_directory": f"{stem}.tmp" if beside and writable else f"{stem}.{uuid4().hex}.tmp",
     }
     # The prefix stops DuckDB from opening CSV, Parquet or SQLite files as databases.
     connection = duckdb.connect(f"duckdb:{path}" if path else ":memory:", not writable, settings)

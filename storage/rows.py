@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from mddb.model.facets import COLORS, TEXTURES, facet_word
 from mddb.model.graph import DOUBTFUL, IN_BOTH, IN_GRAPH, IN_UNIT, Graph
 from mddb.model.presence import Presence
 from mddb.model.prominence import prominence
+from mddb.model.transformation import digests
 from mddb.model.words import name_key
 from mddb.storage import schema
 from mddb.storage.arrow import Columns, from_columns, from_rows
@@ -25,6 +26,33 @@ from mddb.storage.trees import tree_tables
 
 _BATCH = 3_000_000
 """How many bytes of documents are turned into columns at once."""
+_BUFFER = 105_000_000
+"""How many bytes of rows are sorted and stored at once."""
+_MOST_WAITING = 500
+
+
+def buffered(graphs: Iterable[Graph], catalog: Catalog) -> Iterator[Rows]:
+    """The rows of documents, as many at a time as are stored at once.
+
+    A uri that comes again waits for the next buffer, where it replaces the first.
+    """
+    rows, later = Rows(catalog), {}
+    for graph in graphs:
+        if graph.document.uri in rows.uris:
+            later[graph.document.uri] = graph
+        else:
+            rows.add(graph)
+        if rows.size > _BUFFER or len(later) > _MOST_WAITING:
+            rows.settle()
+            yield rows
+            rows = Rows(catalog)
+            while later:
+                rows.add(later.popitem()[1])
+    rows.settle()
+    rows.is_last = not later
+    yield rows
+    if later:
+        yield from buffered(later.values(), catalog)
 
 
 class Rows:
@@ -34,9 +62,12 @@ class Rows:
         self.catalog = catalog
         self.parts: dict[Table, list[pa.Table]] = {}
         self.uris: set[str] = set()
+        self.digests: list[tuple[int, str]] = []
+        """Document ids with hashes of their content, by which they inherit transformed trees."""
         self.types: Codes[str | Signature] = Codes()
         self.relations: Codes[str] = Codes()
         self.size = 0
+        self.is_last = False
         self._batch = Batch(catalog, self.types, self.relations)
 
     def add(self, graph: Graph) -> None:
@@ -78,6 +109,9 @@ class Rows:
             self.catalog.labels |= {name[1:] for name in names if name[0] == "#"}
             for table, part in tables.items():
                 self._keep(table, part)
+        if self.catalog.rows.get(schema.transformed.name):
+            for doc, document in documents.items():
+                self.digests += [(doc, each) for each in digests(document).values()]
 
     def _put_nodes(self, batch: Batch) -> None:
         count, first = len(batch.labels), self.catalog.next_key

@@ -14,6 +14,9 @@ from mddb.storage.dialect import Native
 
 DUCKDB_FORMAT = "v2.0.0"
 
+ROW_GROUP = 122_880
+"""How many rows DuckDB stores together, and can skip together."""
+
 SCOPES = ("doc", "scene", "segment", "unit")
 """The columns that name the places that a row lies in. `places.scope` is a position here."""
 
@@ -154,7 +157,8 @@ marks = _table("marks", name="VARCHAR", element="id", doc="packed", value="VARCH
 """Elements' attributes as `@name`, and their labels as `#name`."""
 element_texts = _table("element_texts", element="id", doc="packed", tokens="VARCHAR")
 transformed = _table("transformed", doc="INTEGER", chain="VARCHAR", tree="bytes")
-"""The cache: what a chain of transformations made of a document's tree."""
+"""The cache: what a chain of transformations made of a document's tree. `chain` is a hash of the
+chain and, after a space, one of what it read."""
 
 ORDER: dict[Table, tuple[str, ...]] = {
     places: ("scope", "id"),

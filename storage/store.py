@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -17,6 +17,7 @@ from sqlalchemy import ClauseElement, Connection, Executable, select, update
 
 from mddb.errors import LimitError, QueryError, StorageError
 from mddb.model.document import Document
+from mddb.model.graph import Graph
 from mddb.model.stopping import Check
 from mddb.storage import fetching, file, migrations, schema
 from mddb.storage.access import Access
@@ -135,11 +136,12 @@ class Store:
         self._stored = None
 
     def commit(self) -> None:
-        """Make the transaction's writes last. If that fails, they are rolled back."""
+        """Make the transaction's writes last. If that fails, they are rolled back.
+
+        If the search tables are then sorted, other processes may have a turn.
+        """
         try:
             with self.writer():
-                if not self._loads:
-                    keep_sorted(self._sql, self.catalog)
                 self.catalog.commits += 1
                 # This also fails loudly in an aborted transaction, whose COMMIT would not.
                 stored = msgspec.json.encode(self.catalog).decode()
@@ -150,6 +152,7 @@ class Store:
             raise
         self.in_transaction, self._stored = False, stored
         self.lock.release()
+        self._sort()
 
     def rollback(self) -> None:
         self.in_transaction = False
@@ -192,6 +195,24 @@ class Store:
             yield Writer(self.raw, self._sql, self.catalog)
         self._is_broken = False
 
+    def put_briefly(self, graphs: Callable[[], Iterable[Graph]]) -> None:
+        """Store documents in a short transaction, having made their rows before it.
+
+        If anything is written in between, `graphs` is called again within the transaction.
+        """
+        from mddb.storage.rows import buffered
+
+        with self.lock:
+            changes, catalog = self.changes, self.catalog.copy()
+        buffers = list(buffered(graphs(), catalog))
+        with self.atomic():
+            if self.changes != changes:
+                catalog = self.catalog
+                buffers = list(buffered(graphs(), catalog))
+            self.catalog = catalog
+            with self.writer() as writer:
+                writer.put(buffers)
+
     @contextmanager
     def atomic(self) -> Iterator[None]:
         """The open transaction, or else one that lasts as long as the block."""
@@ -219,8 +240,22 @@ class Store:
             with self.lock.mutex:
                 self._loads -= 1
         if self.catalog.disorder != before:
-            with self.atomic():
-                pass
+            self._sort()
+
+    def _sort(self) -> None:
+        with self.lock.mutex:
+            if not (self._loads or self.in_transaction):
+                self._loads += 1
+                try:
+                    keep_sorted(self)
+                finally:
+                    self._loads -= 1
+
+    def give_way(self, *, always: bool = False) -> None:
+        """Between transactions, let go of the file if another process waits for it."""
+        if self.path and not self.in_transaction and (always or self.lock.is_wanted):
+            with translated():
+                self.lock.close()
 
     def run(self, sql: str, parameters: dict[str, Any], seconds: float | None) -> Fetched:
         """Run a compiled query, for at most so many seconds."""
@@ -277,6 +312,13 @@ class Store:
         with self.lock, self._guarded():
             self._set_time_limit(None)
             return self.raw.sql(str(query.compile(self._sql))).to_arrow_table()
+
+    @contextmanager
+    def streamed(self, query: str, rows: int) -> Iterator[pa.RecordBatchReader]:
+        """The rows of a query, so many at a time."""
+        with self.lock, self._guarded():
+            self._set_time_limit(None)
+            yield self.raw.sql(query).to_arrow_reader(rows)
 
     @contextmanager
     def lent(self, tables: dict[str, pa.Table]) -> Iterator[None]:

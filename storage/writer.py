@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, table
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select
 from sqlalchemy import column as named
 
 from mddb.model.document import Origin
-from mddb.model.graph import Graph
 from mddb.storage import schema
 from mddb.storage.catalog import Catalog
 
@@ -21,15 +20,20 @@ if TYPE_CHECKING:
 
     from mddb.storage.rows import Rows
 
-_MOST_WAITING = 500
-_BUFFER = 105_000_000
-"""How many bytes of rows are sorted and stored at once."""
 _SORTED_RUN = 500_000
 """So many rows, sorted among themselves, fill enough row groups to count as in order."""
+_MUCH = 10_000_000
+"""So many bytes are worth giving back to the system."""
 _CHAINS = 64
 """How many chains of transformations keep their trees: those that were last run."""
-_SLICE = 122_880
-"""The rows of one DuckDB row group."""
+_INHERIT = """
+INSERT INTO transformed
+SELECT CAST(heir[1] AS INTEGER), chain, tree
+FROM (SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS heir)
+JOIN (SELECT chain, min(rowid) AS kept FROM transformed GROUP BY chain) ON chain[34:] = heir[2]
+JOIN (SELECT rowid AS kept, tree FROM transformed) USING (kept)
+ORDER BY kept
+"""
 
 
 def among(column: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[bool]:
@@ -46,43 +50,23 @@ class Writer:
 
     def __init__(self, raw: duckdb.DuckDBPyConnection, sql: Connection, catalog: Catalog) -> None:
         self._raw = raw
-        self._sql = sql
+        self.sql = sql
         self._catalog = catalog
 
-    def put(self, graphs: Iterable[Graph]) -> None:
-        """Store documents, each in place of any that has its uri.
+    def put(self, buffers: Iterable[Rows]) -> None:
+        """Store the rows of documents, each in place of any that has its uri.
 
-        Another thread stores each buffer while the next fills, so `graphs` must not read the store.
+        Another thread stores each buffer while the next fills, so that must not read the store.
         """
         storing: Future[None] | None = None
         with ThreadPoolExecutor(1, "mddb-store") as pool:
-            for rows, is_last in self._buffers(graphs):
-                rows.settle()
+            for rows in buffers:
                 if storing:
                     storing.result()
-                if is_last:
+                if rows.is_last:
                     self._store(rows, self._make_room(rows))
                 else:
                     storing = pool.submit(self._store, rows, self._make_room(rows))
-
-    def _buffers(self, graphs: Iterable[Graph]) -> Iterator[tuple[Rows, bool]]:
-        """Each, and whether it is the last. A uri that comes again waits for the next."""
-        from mddb.storage.rows import Rows
-
-        rows, later = Rows(self._catalog), {}
-        for graph in graphs:
-            if graph.document.uri in rows.uris:
-                later[graph.document.uri] = graph
-            else:
-                rows.add(graph)
-            if rows.size > _BUFFER or len(later) > _MOST_WAITING:
-                yield rows, False
-                rows = Rows(self._catalog)
-                while later:
-                    rows.add(later.popitem()[1])
-        yield rows, not later
-        if later:
-            yield from self._buffers(later.values())
 
     def remove(self, uris: Sequence[str]) -> int:
         """Delete the documents that have these uris, and say how many there were."""
@@ -90,7 +74,7 @@ class Writer:
         if not uris or not catalog.rows.get(schema.documents.name):
             return 0
         query = select(documents.doc, documents.timed, documents.origin)
-        found = self._sql.execute(query.where(among(documents.uri, uris))).all()
+        found = self.sql.execute(query.where(among(documents.uri, uris))).all()
         if not found:
             return 0
         docs = [doc for doc, _, _ in found]
@@ -99,31 +83,37 @@ class Writer:
             for step in msgspec.json.decode(origin, type=Origin).pending if origin else ():
                 catalog.pending[step] -= 1
         sizes = select(func.count(details.length), func.coalesce(func.sum(details.length), 0))
-        texts, tokens = self._sql.execute(sizes.where(among(details.doc, docs))).one()
+        texts, tokens = self.sql.execute(sizes.where(among(details.doc, docs))).one()
         catalog.texts -= texts
         catalog.tokens -= tokens
         for each in schema.OF_DOCUMENTS:
             if catalog.rows.get(each.name):
-                gone = self._sql.execute(delete(each).where(among(each.c.doc, docs))).scalar_one()
+                gone = self.sql.execute(delete(each).where(among(each.c.doc, docs))).scalar_one()
                 self._count(each, -gone, disorder=gone)
         return len(found)
 
     def cache(self, rows: Sequence[tuple[int, str, bytes]]) -> None:
-        """Keep transformed trees for as long as their documents stay as they are."""
+        """Keep transformed trees for as long as some document has what they were made from."""
         from mddb.storage.arrow import from_rows
 
         cache = schema.transformed
         self._append(cache, from_rows(cache, rows))
-        newest = select(cache.c.chain).group_by(cache.c.chain).limit(_CHAINS)
-        stale = cache.c.chain.not_in(newest.order_by(func.max(named("rowid")).desc()))
-        self._count(cache, -self._sql.execute(delete(cache).where(stale)).scalar_one(), disorder=0)
+        chain = func.left(cache.c.chain, named("32", is_literal=True))
+        newest = select(chain).group_by(chain).limit(_CHAINS)
+        stale = chain.not_in(newest.order_by(func.max(named("rowid")).desc()))
+        self._count(cache, -self.sql.execute(delete(cache).where(stale)).scalar_one(), disorder=0)
+
+    def _inherit(self, digests: Sequence[tuple[int, str]]) -> None:
+        """Give new documents the transformed trees that were made from the same content."""
+        added = self._raw.execute(_INHERIT, [msgspec.json.encode(digests).decode()]).fetchall()
+        self._count(schema.transformed, added[0][0], disorder=0)
 
     def add_model(self, name: str, attached: bool, record: bytes) -> None:
-        self._sql.execute(insert(schema.models).values(name=name, attached=attached, record=record))
+        self.sql.execute(insert(schema.models).values(name=name, attached=attached, record=record))
         self._count(schema.models, 1, disorder=0)
 
     def remove_model(self, name: str) -> None:
-        self._sql.execute(delete(schema.models).where(schema.models.c.name == name))
+        self.sql.execute(delete(schema.models).where(schema.models.c.name == name))
         self._count(schema.models, -1, disorder=0)
 
     def replace_failures(self, paths: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
@@ -131,7 +121,7 @@ class Writer:
         from mddb.storage.arrow import from_rows
 
         failures = schema.failures
-        gone = self._sql.execute(delete(failures).where(among(failures.c.path, paths)))
+        gone = self.sql.execute(delete(failures).where(among(failures.c.path, paths)))
         self._count(failures, -gone.scalar_one(), disorder=0)
         if rows:
             self._append(failures, from_rows(failures, rows))
@@ -146,6 +136,8 @@ class Writer:
         """Remove the documents that some rows replace. Give the codes for each coded column."""
         import pyarrow as pa
 
+        if rows.digests:
+            self._inherit(rows.digests)
         self.remove(list(rows.uris))
         signatures = [(each,) if isinstance(each, str) else each for each in rows.types]
         types = pa.array(self._catalog.code_signatures(signatures), pa.int32())
@@ -163,22 +155,27 @@ class Writer:
                 column = codes[name].take(whole[name]) if name in codes else whole[name]
                 whole = whole.set_column(position, name, column.combine_chunks())
             self._append(target, whole)
-        if rows.size > _BUFFER // 10:  # Arrow would keep it, where DuckDB's sorts cannot use it.
+        if rows.size > _MUCH:  # Arrow would keep it, where DuckDB's sorts cannot use it.
             pa.default_memory_pool().release_unused()
 
     def _append(self, target: Table, whole: pa.Table) -> None:
-        import pyarrow as pa
         import pyarrow.compute as pc
 
-        batches = whole.to_batches(_SLICE)
+        size = schema.ROW_GROUP
+        batches = whole.to_batches(size)
         if target in schema.ORDER:
             # The last key is the order that the rows are in already, and the sort is stable.
             order = pc.sort_indices(whole, [(by, "ascending") for by in schema.ORDER[target][:-1]])
-            starts = range(0, len(whole), _SLICE)
-            batches = (b for at in starts for b in whole.take(order[at : at + _SLICE]).to_batches())
-        self._raw.register("incoming", pa.RecordBatchReader.from_batches(whole.schema, batches))
-        incoming = table("incoming", *(named(name) for name in whole.column_names))
-        self._sql.execute(insert(target).from_select(whole.column_names, select(incoming)))
-        self._raw.unregister("incoming")
+            starts = range(0, len(whole), size)
+            batches = (b for at in starts for b in whole.take(order[at : at + size]).to_batches())
+        self.insert(target, whole.schema, batches)
         in_order = len(whole) >= _SORTED_RUN or not self._catalog.rows.get(target.name)
         self._count(target, len(whole), disorder=0 if in_order else len(whole))
+
+    def insert(self, target: Table, columns: pa.Schema, rows: Iterable[pa.RecordBatch]) -> None:
+        """Add rows as they come, without telling the catalog."""
+        import pyarrow as pa
+
+        self._raw.register("incoming", pa.RecordBatchReader.from_batches(columns, rows))
+        self._raw.execute(f"INSERT INTO {target.name} FROM incoming")
+        self._raw.unregister("incoming")

@@ -132,8 +132,7 @@ class Database:
             spans = split(text).statements
             statements = [parse(text, span, parameters or {}) for span in spans]
             for statement, span in zip(statements, spans, strict=True):
-                with self._turn():
-                    result = self._run(statement, text, span)
+                result = self._run(statement, text, span)
                 result.viewer = self._viewer
                 yield result
         except QueryError as error:
@@ -143,6 +142,17 @@ class Database:
             raise QueryError("the statement is nested too deeply") from None
 
     def _run(self, statement: syntax.Statement, text: str, span: Span) -> Result:
+        """Statements that compute for long take their own turns. Any other has one throughout."""
+        if isinstance(statement, syntax.Learning):
+            return self.models.learner.run(statement, text, span)
+        if isinstance(statement, syntax.Mining):
+            from mddb.database.mining.statements import run
+
+            return run(self._reader, statement, text, span, self._turn)
+        with self._turn():
+            return self._run_in_turn(statement, text, span)
+
+    def _run_in_turn(self, statement: syntax.Brief, text: str, span: Span) -> Result:
         if isinstance(statement, syntax.Select):
             return self._reader.select(statement, text)
         if isinstance(statement, syntax.Explain):
@@ -151,12 +161,6 @@ class Database:
             return show(self._reader, statement.what)
         if isinstance(statement, syntax.Edit):
             return edit(self._reader, statement, text)
-        if isinstance(statement, syntax.Learning):
-            return self.models.learner.run(statement, text, span)
-        if isinstance(statement, syntax.Mining):
-            from mddb.database.mining.statements import run
-
-            return run(self._reader, statement, text, span)
         if isinstance(statement, syntax.Transaction):
             actions = {"BEGIN": self.begin, "COMMIT": self.commit, "ROLLBACK": self.rollback}
             actions[statement.action]()
@@ -264,7 +268,6 @@ class Database:
 
         with self._turn():
             plan = Plan(list(self._steps.values()), steps, skip)
-            since = self._store.catalog.next_place
         with self._store.loading():
             report = ingest(
                 self._library,
@@ -278,8 +281,7 @@ class Database:
                 progress=progress,
                 passwords=[passwords] if isinstance(passwords, str) else list(passwords),
             )
-        with self._turn():
-            notes = [Note(*each) for each in self.models.learner.label_arrivals(since)]
+        notes = [Note(*each) for each in self.models.learner.label_arrivals()]
         return replace(report, notes=(*report.notes, *notes))
 
     def import_files(self, *paths: PathLike) -> exchange.ImportReport:

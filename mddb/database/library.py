@@ -55,8 +55,10 @@ class Library:
         return graph
 
     def write(self, graphs: Iterable[Graph]) -> None:
+        from mddb.storage.rows import buffered
+
         with self.store.writer() as writer:
-            writer.put(graphs)
+            writer.put(buffered(graphs, self.store.catalog))
 
     def remove(self, uris: Sequence[str]) -> int:
         with self.store.atomic(), self.store.writer() as writer:

@@ -129,7 +129,7 @@ def test_a_bad_line_is_named_and_nothing_of_it_is_stored(tmp_path):
 
 
 def test_the_last_line_with_a_uri_counts_across_buffers(tmp_path, monkeypatch):
-    monkeypatch.setattr("mddb.storage.writer._MOST_WAITING", 2)
+    monkeypatch.setattr("mddb.storage.rows._MOST_WAITING", 2)
     lines = [line(f"d{n % 5}", kind="Dog" if n < 17 else "Car") for n in range(20)]
     (source := tmp_path / "some.jsonl").write_text("\n".join(lines))
     with mddb.connect(":memory:") as db:
