@@ -13,7 +13,6 @@ from typing import Any
 
 from sqlalchemy import select
 
-from mddb.database.mining.work import Work
 from mddb.database.reading import Reader
 from mddb.errors import QueryError
 from mddb.model.document import Document, Object, Unit
@@ -47,7 +46,7 @@ def containing(reader: Reader, example: str | Document) -> list[int]:
 class _Search:
     def __init__(self, reader: Reader, example: Document) -> None:
         self._reader, self._example = reader, example
-        self._check = Work(reader).check
+        self._check = reader.library.store.limit(reader.timeout)
         self._objects = {
             (unit.id, each.id): (unit, each)
             for unit in example.units

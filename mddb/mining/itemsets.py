@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mddb.errors import LimitError
-from mddb.mining.limits import Check, never
+from mddb.model.stopping import Check, never
 
 T = TypeVar("T")
 

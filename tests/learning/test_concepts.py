@@ -6,7 +6,7 @@ from footage import write_video
 from PIL import Image
 
 import mddb
-from mddb.perception.windows import describe_patch, windows
+from mddb.perception.signal.windows import describe_patch, windows
 
 
 def surface(kind, seed, size=(96, 96)):

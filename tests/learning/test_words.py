@@ -8,7 +8,7 @@ from footage import flat, tone, write_video
 
 import mddb
 from mddb.model.topics import TOPICS, topic_of
-from mddb.perception.signs import color_signs, sound_signs
+from mddb.perception.signal.signs import color_signs, sound_signs
 
 LABELS = {"speech": "politics", "video": "sports", "audio": "jingle"}
 TRAIN = "TRAIN news USING words ({}) LABEL doc.tags FROM (SELECT * WHERE doc.name LIKE '%old%')"

@@ -10,7 +10,7 @@ from mddb import MddbError
 from mddb.mining.grammar.exact import fewest_states
 from mddb.mining.grammar.inference import infer_grammar
 from mddb.mining.grammar.prefixes import NEGATIVE, prefix_tree
-from mddb.mining.limits import never
+from mddb.model.stopping import never
 
 WORDS = ["".join(each) for size in range(9) for each in itertools.product("ab", repeat=size)]
 EXAMPLE_2 = ["aab", "aabb", "abbbb", "abb", "aaabb"], ["ab", "abbb", "aaab", "aaabbb"]

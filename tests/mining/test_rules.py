@@ -8,11 +8,11 @@ import pytest
 
 import mddb
 from mddb import Document, Object, Relation, Segment, Unit
-from mddb.mining.limits import never
 from mddb.mining.spatial import rules as spatial_rules
 from mddb.mining.spatial.counting import Counter
 from mddb.mining.spatial.patterns import Atom, Fact, Level, Pattern, Scenes
 from mddb.mining.spatial.search import Space
+from mddb.model.stopping import never
 
 TYPES = ["Person", "Person", "Dog", "Cat", "Car"]
 

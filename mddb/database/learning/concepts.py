@@ -11,15 +11,15 @@ from sklearn.metrics import pairwise_distances, pairwise_distances_argmin_min
 from mddb.classify.network import GrowingNetwork
 from mddb.classify.ranking import Numbers
 from mddb.classify.state import arrays_of, restored
-from mddb.database.learning.methods import check_range
+from mddb.database.learning.methods import BuiltIn, check_range
 from mddb.errors import MddbError
 from mddb.ingest.source import FileSource
 from mddb.model.document import Box, Document
 from mddb.model.learned import Array, Model
-from mddb.model.method import Conclusion, Item, Method, Options, Predictor
+from mddb.model.method import Conclusion, Item, Options, Predictor
 from mddb.model.vocabulary import key
-from mddb.perception.color import Floats
-from mddb.perception.windows import cropped, describe_patch, regions, windows
+from mddb.perception.signal.color import Floats
+from mddb.perception.signal.windows import cropped, describe_patch, regions, windows
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -39,7 +39,7 @@ class Views(NamedTuple):
     boxes: Sequence[Box] = ()
 
 
-class ConceptsMethod(Method[Views]):
+class ConceptsMethod(BuiltIn[Views]):
     name = "concepts"
     level = "object"
     scans = True

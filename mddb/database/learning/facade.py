@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
 from typing import Any
 
 from mddb.database.learning.statements import EVERYTHING, Learner
 from mddb.database.reading import Reader
 from mddb.database.result import Result
+from mddb.database.work import Turn
 from mddb.errors import MddbError, suggest
 from mddb.model.learned import Model
 from mddb.model.method import Method
@@ -23,10 +23,10 @@ class Models:
         self,
         reader: Reader,
         execute: Callable[[str, Parameters], Result],
-        turn: Callable[[], AbstractContextManager[None]],
+        turn: Turn,
     ) -> None:
         self._library, self._execute, self._turn = reader.library, execute, turn
-        self.learner = Learner(reader)
+        self.learner = Learner(reader, turn)
 
     def train(
         self,

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from mddb.database.learning.methods import check_range
+from mddb.database.learning.methods import BuiltIn, check_range
 from mddb.errors import MddbError
 from mddb.mining.fuzzy.classifier import FuzzyRules
 from mddb.mining.fuzzy.descriptors import ACTIVITIES, LENGTHS, NAMES, descriptors
@@ -16,7 +16,7 @@ from mddb.mining.fuzzy.learning import Step
 from mddb.mining.fuzzy.memory import FuzzyRule, Memory
 from mddb.model.document import Document
 from mddb.model.learned import Model, Table
-from mddb.model.method import Conclusion, Item, Method, Options, Predictor
+from mddb.model.method import Conclusion, Item, Options, Predictor
 
 _RULES = FuzzyRules().get_params()
 
@@ -27,7 +27,7 @@ class _Settings(msgspec.Struct):
     concepts: list[str]
 
 
-class FuzzyMethod(Method[list[float]]):
+class FuzzyMethod(BuiltIn[list[float]]):
     name = "fuzzy"
     several = True
     options: ClassVar[Options] = _RULES | {

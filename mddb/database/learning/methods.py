@@ -8,7 +8,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from mddb.errors import MddbError, QueryError
-from mddb.model.method import Method, Options
+from mddb.model.method import F, Method, Options
+from mddb.model.stopping import Check, never
 from mddb.model.vocabulary import key
 from mddb.querylang import syntax as s
 from mddb.querylang.binder import choice
@@ -27,6 +28,13 @@ _COMMON = {"folds": 5, "seed": 0}
 _KINDS = {bool: "TRUE or FALSE", int: "a whole number from 0", float: "a number", str: "a word"}
 
 
+class BuiltIn(Method[F]):
+    """One is made for each statement, and calls that statement's `check` as it computes."""
+
+    def __init__(self, check: Check = never) -> None:
+        self.check = check
+
+
 class Methods:
     def __init__(self) -> None:
         self._known: dict[str, Method[Any] | str] = dict(BUILT_IN)
@@ -37,9 +45,9 @@ class Methods:
     def __contains__(self, name: str) -> bool:
         return name.casefold() in self._known
 
-    def get(self, name: s.Name) -> Method[Any]:
+    def get(self, name: s.Name, check: Check) -> Method[Any]:
         found = choice("method", name, self._known)
-        method: Method[Any] = resolve_name(found)() if isinstance(found, str) else found
+        method: Method[Any] = resolve_name(found)(check) if isinstance(found, str) else found
         return method
 
 

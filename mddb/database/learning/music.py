@@ -11,12 +11,12 @@ from mddb.classify.machines import GaussianMachines
 from mddb.classify.neighbours import Indices, Neighbours
 from mddb.classify.ranking import Numbers, gain_ratio, information_gain
 from mddb.classify.state import arrays_of, restored
-from mddb.database.learning.methods import check_range
+from mddb.database.learning.methods import BuiltIn, check_range
 from mddb.errors import MddbError
 from mddb.ingest.music import MUSIC
 from mddb.model.document import Document
 from mddb.model.learned import Model, Table
-from mddb.model.method import Conclusion, Item, Method, Options, Predictor
+from mddb.model.method import Conclusion, Item, Options, Predictor
 from mddb.perception.music.description import Music
 from mddb.perception.music.wavelet import NAMES
 
@@ -25,7 +25,7 @@ _ROWS = 4000
 _MOST_PAIRED = 30
 
 
-class MusicMethod(Method[Music]):
+class MusicMethod(BuiltIn[Music]):
     name = MUSIC
     options: ClassVar[Options] = {
         "classifier": ("svm", "knn", "one_against_all", "round_robin", "subspace"),

@@ -10,11 +10,12 @@ import numpy as np
 from mddb.classify.machines import GaussianMachines
 from mddb.classify.ranking import Numbers
 from mddb.classify.state import arrays_of, restored
+from mddb.database.learning.methods import BuiltIn
 from mddb.errors import MddbError
 from mddb.model.conclusions import retracted
 from mddb.model.document import Document
 from mddb.model.learned import Array, Model
-from mddb.model.method import Conclusion, Item, Method, Options, Predictor
+from mddb.model.method import Conclusion, Item, Options, Predictor
 from mddb.model.pages import corrected_labels, labels_unit, relabelled
 from mddb.perception.layout.description import layout_vector
 from mddb.perception.layout.features import VERSION, Features, features_of
@@ -22,7 +23,7 @@ from mddb.perception.layout.labeller import Labeller, retrained
 from mddb.perception.layout.stored import pages_of
 
 
-class LayoutMethod(Method[Numbers]):
+class LayoutMethod(BuiltIn[Numbers]):
     name = "layout"
     lacking = "had no pages"
 
@@ -53,7 +54,7 @@ class _Block(NamedTuple):
     """Whether any label of its page is corrected, so that a user has seen it."""
 
 
-class PageLabelsMethod(Method[_Block]):
+class PageLabelsMethod(BuiltIn[_Block]):
     name = "page_labels"
     level = "object"
     fewest = 1

@@ -2,117 +2,132 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
-from sqlalchemy import select
 
-from mddb.database.learning.applying import apply, level_applied, retract
-from mddb.database.learning.catalogue import inspected, stored
-from mddb.database.learning.items import selected
+from mddb.database.learning import arrivals
+from mddb.database.learning.applying import Application, level_applied, retract
+from mddb.database.learning.catalogue import inspected
 from mddb.database.learning.methods import Methods, options_of
+from mddb.database.learning.selection import Selection
 from mddb.database.reading import Reader
 from mddb.database.result import Result
+from mddb.database.work import Turn, Work
 from mddb.errors import MddbError, QueryError, Span
+from mddb.model.conclusions import maker
 from mddb.model.learned import Model
 from mddb.model.method import Method
 from mddb.querylang import syntax as s
 from mddb.querylang import syntax_learning as ls
 from mddb.querylang.parser import parse
-from mddb.storage import schema
 
 EVERYTHING = "SELECT * WITHIN DOCUMENT"
 _RESERVED = ("uri", "kind", "name", "folder", "width", "height", "duration")
 
 
 class Learner:
-    """The caller holds the store's lock."""
+    """It takes its own turns with the database, so the caller holds none."""
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader, self._library = reader, reader.library
+    def __init__(self, reader: Reader, turn: Turn) -> None:
+        self._reader, self._turn, self._models = reader, turn, reader.library.models
         self.methods = Methods()
 
     def run(self, statement: s.Learning, text: str, span: Span) -> Result:
+        work = Work(self._reader, self._turn, text)
         match statement:
             case ls.Train():
-                return self._train(statement, text, span)
+                return self._train(work, statement, span)
             case ls.Apply(name, target):
-                spelling, model = stored(self._reader, name)
-                method = self._method(name, model)
-                found = selected(self._reader, target, level_applied(method), text)
-                return apply(self._library, spelling, model, method, found)
+                return self._apply(work, name, target)
             case ls.Retract(name, some):
-                uris = self._library.store.uris()
-                uris = list(selected(self._reader, some, "document", text)) if some else uris
-                if not (count := retract(self._library, name.text, uris)):
-                    stored(self._reader, name)
+                versions = Selection(work, some, "document").versions if some else work.versions()
+                if not (count := retract(work, name.text, versions)):
+                    work.model(name)
                 return Result(("retracted",), [(count,)])
             case ls.Inspect(name, table):
-                return inspected(stored(self._reader, name)[1], table)
-            case ls.Attach():
-                self._attach(statement, text, span)
+                return inspected(work.model(name)[1], table)
+            case ls.Attach(name, select):
+                self._attach(work, name, self._attachable(work, name, select, span))
             case ls.Detach(name):
-                spelling, model = stored(self._reader, name)
-                self._library.models.put(spelling, replace(model, attached=None))
+                self._attach(work, name, None)
         return Result()
 
-    def label_arrivals(self, since: int) -> Iterator[tuple[str, str]]:
-        """Apply the attached models to the documents that were written from the number `since`
-        on. Gives messages, each after the model that it is about.
+    def label_arrivals(self) -> list[tuple[str, str]]:
+        """Apply the attached models to what has been ingested and they have not seen, with no
+        time limit. Gives messages, each after the model that it is about.
         """
-        documents = schema.documents.c
-        query = select(documents.uri).where(documents.doc >= since)
-        arrived = {uri for (uri,) in self._library.store.read(query)}
-        for spelling in self._library.models.names(attached=True) if arrived else ():
+        work = Work(self._reader, self._turn, timed=False)
+        with work.turn():
+            attached = {maker(each): each for each in self._models.names(attached=True)}
+        messages: list[tuple[str, str]] = []
+        for mark in arrivals.marks(work):
+            arrived, name = arrivals.marked(work, mark), attached.get(mark)
             try:
-                name = s.Name(spelling, Span(0, 0))
-                model = stored(self._reader, name)[1]
-                method, text = self._method(name, model), model.attached or ""
-                found = selected(self._reader, _saved(text), level_applied(method), text)
-                new = {uri: rows for uri, rows in found.items() if uri in arrived}
-                result = apply(self._library, spelling, model, method, new, strict=False)
-                yield from ((f"model {spelling}", each) for each in result.notices)
+                notices = self._label(work, s.Name(name, Span(0, 0)), arrived) if name else ()
+                arrivals.unmark(work, arrived, mark)
             except MddbError as error:
-                yield f"model {spelling}", f"it was not applied: {error}"
+                work.check()  # A stop is no fault of the model's.
+                notices = [f"it was not applied, and the next ingest will try again: {error}"]
+            messages += [(f"model {name}" if name else mark, each) for each in notices]
+        return messages
 
-    def _train(self, statement: ls.Train, text: str, span: Span) -> Result:
+    def _label(self, work: Work, name: s.Name, uris: Collection[str]) -> Sequence[str]:
+        spelling, model = work.model(name)
+        method, text = self._method(work, name, model), model.attached or EVERYTHING
+        selection = Selection(work, _saved(text), level_applied(method), text=text)
+        return Application(work, spelling, model, method).run(selection, uris).notices
+
+    def _apply(self, work: Work, name: s.Name, target: s.Target) -> Result:
+        spelling, model = work.model(name)
+        method = self._method(work, name, model)
+        selection = Selection(work, target, level_applied(method))
+        application = Application(work, spelling, model, method)
+        result = application.run(selection, list(selection.hits))
+        if result.notices and not application.judged:
+            raise MddbError(f"{spelling} could not be applied: {'; '.join(result.notices)}")
+        return result
+
+    def _train(self, work: Work, statement: ls.Train, span: Span) -> Result:
         from mddb.database.learning.training import train
 
         name = statement.name
         if name.text.casefold() in _RESERVED or not name.text.strip(" _-"):
             raise QueryError(f"a model cannot set doc.{name.text}", name.span, "rename the model")
-        method = self.methods.get(statement.method)
-        options = options_of(method, statement.options)
-        model, notices = train(self._reader, statement, text, method, options)
-        with self._library.store.atomic():
-            old = self._library.models.get(name.text)
+        method = self.methods.get(statement.method, work.check)
+        model, notices = train(work, statement, method, options_of(method, statement.options))
+        model = replace(model, statement=work.text[span.start : span.end])
+        with work.writing():
+            old = self._models.get(name.text)
             attached = old.attached if old and old.method == model.method else None
-            written = text[span.start : span.end]
-            self._library.models.put(
-                name.text, replace(model, statement=written, attached=attached)
-            )
+            self._models.put(name.text, replace(model, attached=attached))
         return Result(model.tables["scores"].columns, model.tables["scores"].rows, notices)
 
-    def _attach(self, statement: ls.Attach, text: str, span: Span) -> None:
-        spelling, model = stored(self._reader, statement.name)
-        method, given = self._method(statement.name, model), statement.select
-        saved = text[given.span.start : span.end - 1].strip() if given else EVERYTHING
+    def _attachable(self, work: Work, name: s.Name, select: s.Select | None, span: Span) -> str:
+        """The text of a `SELECT` that has been seen to run, and to suit the model."""
+        level = level_applied(self._method(work, name, work.model(name)[1]))
+        saved = work.text[select.span.start : span.end - 1].strip() if select else EVERYTHING
         try:
             parsed = _saved(saved)
         except QueryError as error:
             message = "a saved statement cannot have parameters"
-            raise QueryError(message, given.span if given else None) from error
-        selected(self._reader, given or parsed, level_applied(method), text if given else saved)
-        self._library.models.put(spelling, replace(model, attached=saved))
+            raise QueryError(message, select.span if select else None) from error
+        Selection(work, select or parsed, level, text=None if select else saved)
+        return saved
 
-    def _method(self, name: s.Name, model: Model) -> Method[object]:
+    def _attach(self, work: Work, name: s.Name, select: str | None) -> None:
+        with work.writing():
+            spelling, model = work.model(name)
+            self._models.put(spelling, replace(model, attached=select))
+
+    def _method(self, work: Work, name: s.Name, model: Model) -> Method[object]:
         if model.method not in self.methods:
             raise QueryError(
                 f"{name.text} is a model of {model.method}, which is no method that labels",
                 name.span,
                 "register your own methods with db.models.register",
             )
-        return self.methods.get(s.Name(model.method, name.span))
+        return self.methods.get(s.Name(model.method, name.span), work.check)
 
 
 def _saved(text: str) -> s.Select:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,8 +12,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from mddb.classify.evaluation import confusion, folds_of, scores
-from mddb.database.learning.items import Described, Describer, counted, selected
-from mddb.database.reading import Reader
+from mddb.database.display import counted
+from mddb.database.learning.items import Described, Describer
+from mddb.database.learning.selection import Selection
+from mddb.database.work import Work
 from mddb.errors import QueryError
 from mddb.model.conclusions import is_concluded, is_guess
 from mddb.model.learned import Model, Table
@@ -24,6 +27,8 @@ from mddb.querylang.syntax_learning import Train
 MOST_LABELS = 500
 MOST_DOCUMENTS = 10_000
 """Kernel machines compare every pair of examples."""
+_TESTED = 400
+"""So many examples are predicted at once."""
 
 
 @dataclass(slots=True)
@@ -38,16 +43,17 @@ class Examples:
 
 
 def train(
-    reader: Reader, statement: Train, text: str, method: Method[Any], options: Options
+    work: Work, statement: Train, method: Method[Any], options: Options
 ) -> tuple[Model, list[str]]:
     """The model with its cross-validated figures, and what the user should know of them."""
-    examples = _gathered(reader, statement, text, method, options)
+    examples = _gathered(work, statement, method, options)
     _check(examples, statement, method)
     options = {**options, "several": examples.several}
 
     def fit(among: Sequence[int]) -> Model:
         features, labels = ([e[at] for at in among] for e in (examples.features, examples.labels))
         values = {name: examples.values[name] for name in sorted({n for e in labels for n in e})}
+        work.check()
         model = method.fit(features, labels, options)
         return replace(
             model,
@@ -59,9 +65,11 @@ def train(
 
     found: dict[int, tuple[str, ...]] = {}
     for seen, unseen in _folds(examples, options):
-        concluded = method.predictor(fit(seen))([examples.features[at] for at in unseen])
-        for at, each in zip(unseen, concluded, strict=True):
-            found[at] = tuple(one.label for one in each[: None if examples.several else 1])
+        predict = method.predictor(fit(seen))
+        for some in (unseen[at : at + _TESTED] for at in range(0, len(unseen), _TESTED)):
+            work.check()
+            for at, each in zip(some, predict([examples.features[at] for at in some]), strict=True):
+                found[at] = tuple(one.label for one in each[: None if examples.several else 1])
     model = fit(range(len(examples.labels)))
     truth, given = [examples.labels[at] for at in found], list(found.values())
     tables = {"scores": Table(*scores(truth, given)), "confusion": Table(*confusion(truth, given))}
@@ -69,23 +77,20 @@ def train(
     return model, examples.notices
 
 
-def _gathered(
-    reader: Reader, statement: Train, text: str, method: Method[Any], options: Options
-) -> Examples:
+def _gathered(work: Work, statement: Train, method: Method[Any], options: Options) -> Examples:
     name, label, group = statement.name.text, statement.label, statement.group
     values = [label, group] if group else [label]
-    found = selected(reader, statement.examples, method.level, text, values)
-    if not found:
+    selection = Selection(work, statement.examples, method.level, values)
+    if not (found := selection.hits):
         raise QueryError("the SELECT gives no examples", statement.examples.span)
     if method.level == "document" and len(found) > MOST_DOCUMENTS:
         message = f"{len(found):,} documents are too many to learn from"
         raise QueryError(message, statement.examples.span, f"add LIMIT {MOST_DOCUMENTS}")
-    examples, describer = Examples(), Describer(method, method.level, options)
+    examples, describer = Examples(), Describer(work, method, method.level, options)
     own_property = any(key(each) == key(name) for each in _properties(label))
     unlabelled = guessed = untaught = 0
     # In the order of uris, so that figures do not depend on which file was ingested first.
-    for graph in reader.library.graphs(sorted(found), assets=True):
-        document = graph.document
+    for document in itertools.chain.from_iterable(selection.read(sorted(found))):
         rows = [hit for hit in found[document.uri] if hit.values[0] not in (None, "")]
         if own_property and any(
             key(each) == key(name) and is_concluded(document, each) for each in document.concluded
@@ -94,7 +99,7 @@ def _gathered(
         elif not rows:
             unlabelled += 1
         else:
-            for each in describer.describe(graph, rows):
+            for each in describer.describe(document, rows):
                 if is_guess(document, name, each.item):
                     guessed += 1
                 elif method.teaches(each.features, options):

@@ -15,18 +15,18 @@ from sklearn.utils import murmurhash3_32
 from mddb.classify.machines import KERNELS
 from mddb.classify.state import arrays_of, restored
 from mddb.classify.terms import Buoys, NGrams, TermMachines, Words, collapsed, joined
-from mddb.database.learning.methods import check_range
+from mddb.database.learning.methods import BuiltIn, check_range
 from mddb.errors import MddbError
 from mddb.ingest.source import FileSource
 from mddb.model.document import Document
 from mddb.model.learned import Array, Model, Table
-from mddb.model.method import Conclusion, Item, Method, Options, Predictor
+from mddb.model.method import Conclusion, Item, Options, Predictor
 from mddb.model.steps import SAMPLE_RATE
 from mddb.model.topics import topic_of
 from mddb.model.words import tokens
+from mddb.perception.media.sound import blocks
 from mddb.perception.sampling import sample_times
-from mddb.perception.signs import COLOR_WIDTHS, SOUND_WIDTHS, color_signs, sound_signs
-from mddb.perception.sound import blocks
+from mddb.perception.signal.signs import COLOR_WIDTHS, SOUND_WIDTHS, color_signs, sound_signs
 
 Story = dict[str, Sequence[NDArray[Any]]]
 """By modality: the words of speech, or for each descriptor a row for each frame."""
@@ -37,7 +37,7 @@ _MOST_BLOCKS, _BLOCK = 12, 12
 """Of a long recording, so many stretches of so many seconds are heard."""
 
 
-class WordsMethod(Method[Story]):
+class WordsMethod(BuiltIn[Story]):
     name = "words"
     several = True
     options: ClassVar[Options] = {

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import msgspec
 
-from mddb.database.learning.items import counted
+from mddb.database.display import counted
 from mddb.database.learning.methods import chosen_options
+from mddb.database.mining.survey import chosen
 from mddb.database.mining.words import Spelt, words
-from mddb.database.mining.work import Documents, Work
+from mddb.database.work import Work
 from mddb.errors import QueryError
 from mddb.mining.grammar.automaton import END, Grammar
 from mddb.mining.grammar.prefixes import NEGATIVE, POSITIVE
@@ -29,8 +30,8 @@ class Stored(msgspec.Struct):
     under: str
     ignore: list[str]
 
-    def words(self, work: Work, documents: Documents) -> dict[int, Spelt]:
-        return words(work, documents, self.under, self.ignore)
+    def words(self, work: Work, uris: Collection[str]) -> dict[str, Spelt]:
+        return words(work, uris, self.under, self.ignore)
 
 
 def infer(work: Work, statement: Infer) -> tuple[Model, list[str]]:
@@ -41,13 +42,10 @@ def infer(work: Work, statement: Infer) -> tuple[Model, list[str]]:
     declared = {"under": "", "ignore": [], "enriched": False, "budget": BUDGET}
     options = chosen_options(declared, statement.options)
     under, ignore = options["under"], [str(each) for each in options["ignore"]]
-    chosen = [work.documents(e) if e else {} for e in (statement.positives, statement.negatives)]
-    spelt = [words(work, each, under, ignore) for each in chosen]
-    good, bad = (
-        {tuple(word.symbols): uris[doc] for doc, word in found.items()}
-        for uris, found in zip(chosen, spelt, strict=True)
-    )
-    lacking = sum(map(len, chosen)) - sum(map(len, spelt))
+    uris = [chosen(work, e) if e else [] for e in (statement.positives, statement.negatives)]
+    spelt = [words(work, each, under, ignore) for each in uris]
+    good, bad = ({tuple(word.symbols): uri for uri, word in each.items()} for each in spelt)
+    lacking = sum(map(len, uris)) - sum(map(len, spelt))
     notices = [f"left out {counted(lacking, 'document')} with {_lacking(under)}"] * bool(lacking)
     if not good:
         message = "the SELECT gives no document to learn from"
@@ -105,17 +103,17 @@ def _tables(grammar: Grammar) -> dict[str, Table]:
     }
 
 
-def departures(work: Work, stored: Stored, documents: Documents) -> Iterator[tuple[Any, ...]]:
+def departures(work: Work, stored: Stored, uris: Collection[str]) -> Iterator[tuple[Any, ...]]:
     """A row for each document that does not conform, about the first place where it does not."""
-    spelt = stored.words(work, documents)
+    spelt = stored.words(work, uris)
     found = dict(
         zip(spelt, stored.grammar.departures(e.symbols for e in spelt.values()), strict=True)
     )
-    for doc, uri in documents.items():
-        if doc not in spelt:
+    for uri in uris:
+        if uri not in spelt:
             yield uri, None, None, None, None, None, f"it has {_lacking(stored.under)}"
-        elif departure := found[doc]:
-            at, (symbols, pages) = departure.position, spelt[doc]
+        elif departure := found[uri]:
+            at, (symbols, pages) = departure.position, spelt[uri]
             page = pages[min(at, len(pages) - 1)] if pages else None
             does = "ends" if departure.found == END else f"has {departure.found}"
             reason = f"{'a rejected' if departure.is_refuted else 'no'} example {does} here"

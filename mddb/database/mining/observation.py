@@ -9,7 +9,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from mddb.database.mining.spelling import FACETS, Node, escaped, literal
-from mddb.database.mining.work import Work
+from mddb.database.mining.survey import Survey
+from mddb.database.work import Work
 from mddb.errors import LimitError
 from mddb.mining.clusters import cuts
 from mddb.mining.spatial.patterns import TOGETHER, Fact
@@ -44,31 +45,39 @@ _KEY = [(0, "key")]
 class Observer:
     """Objects are known by their keys."""
 
-    def __init__(self, work: Work, reference: Node, among: Collection[int] | None) -> None:
-        self._work, self._reference, self._among = work, reference, among
-        self._catalog = work.store.catalog
-        rows = self._rows(f"{reference} RETURN page, start", [*_KEY, (0, "identity")])
-        self.references = {row[0]: row[1] for row in rows}
+    def __init__(self, work: Work, reference: Node, uris: Collection[str] | None) -> None:
+        self._work, self._reference, self._survey = work, reference, Survey(work, uris)
+        self._rows = self._survey.rows
+        with work.turn():
+            self.catalog = work.store.catalog.copy()
+            """As it was when the reference objects were found."""
+            rows = self._rows(f"{reference} RETURN page, start, uri", [*_KEY, (0, "identity")])
+            self._versions = work.versions({row[4] for row in rows})
+        self._found = [(row[0], row[1], row[4]) for row in rows]
         self._are_paged = {row[2] is not None for row in rows}
         self._are_timed = any(row[3] is not None for row in rows)
 
-    def _rows(self, text: str, fields: Sequence[tuple[int, str]]) -> list[tuple[Any, ...]]:
-        return self._work.rows(self._work.bound(text), self._among, fields)
+    def references(self) -> tuple[dict[int, int], int]:
+        """The thing that each reference object shows. Documents that have changed since those were
+        found were seen only in part: they are left out, and counted.
+        """
+        changed = self._work.changed(self._versions)
+        return {each: thing for each, thing, uri in self._found if uri not in changed}, len(changed)
 
     def _keys(self, node: Node) -> set[int]:
         return {row[0] for row in self._rows(f"{node} RETURN 1", _KEY)}
 
     def types(self) -> dict[str, set[int]]:
         """The objects of each type that any has, subtypes before their supertypes."""
-        lattice = self._catalog.lattices.types
-        used = {name for each in self._catalog.signatures for name in each}
+        lattice = self.catalog.lattices.types
+        used = {name for each in self.catalog.signatures for name in each}
         names = sorted({above for name in used for above in lattice.supertypes(name)})
         names.sort(key=lambda name: -len(lattice.supertypes(name)))
-        unplaced = set().union(*(self._catalog.type_codes(name) for name in _UNPLACED))
+        unplaced = set().union(*(self.catalog.type_codes(name) for name in _UNPLACED))
         found: dict[frozenset[int], set[int]] = {}
         objects = {}
         for name in map(lattice.spelling, names):
-            codes = self._catalog.type_codes(name)
+            codes = self.catalog.type_codes(name)
             if codes not in found:
                 found[codes] = (
                     self._keys(Node("?x", name_text(name))) if codes - unplaced else set()
@@ -78,14 +87,14 @@ class Observer:
 
     def default_relations(self) -> list[str]:
         """The stored ones, and the computed ones that suit where the reference objects are."""
-        blocks = self._catalog.lattices.types.subtypes("Block")
+        blocks = self.catalog.lattices.types.subtypes("Block")
         are_blocks = key(self._reference.type) in blocks
         computed = [
             *_ON_PAGES * (are_blocks or True in self._are_paged),
             *_IN_PICTURES * (not are_blocks and False in self._are_paged),
             *_IN_TIME * self._are_timed,
         ]
-        return [*computed, *self._catalog.relations]
+        return [*computed, *self.catalog.relations]
 
     def facts(self, relations: Iterable[str], depth: int) -> dict[int, list[Fact]]:
         source = self._reference if depth == 1 else "[* ?a]"
@@ -93,14 +102,14 @@ class Observer:
         room = MOST_FACTS
         for link in [*self._links(relations), TOGETHER]:
             text = f"{source}{link}[* ?b]" if link else f"{self._reference}, [* ?b]"
-            query = self._work.bound(f"{text} RETURN start, end LIMIT {room + 1}")
+            text += f" RETURN start, end LIMIT {room + 1}"
             ends = [*_KEY, (1, "key")]
-            has_times = all(edge.spatial for edge in query.pattern.edges)
+            has_times = all(edge.spatial for edge in self._survey.bound(text).pattern.edges)
             lasting = set()
             if link and has_times and self._are_timed:
                 stored = f"{source}{link.replace('(', '(STORED ', 1)}[* ?b] RETURN 1"
                 lasting = {row[:2] for row in self._rows(stored, ends)}
-            rows = self._work.rows(query, self._among, ends)
+            rows = self._rows(text, ends)
             if (room := room - len(rows)) < 0:
                 raise LimitError(
                     f"the objects stand in over {MOST_FACTS:,} relations; "
@@ -116,7 +125,7 @@ class Observer:
 
     def _links(self, relations: Iterable[str]) -> list[str]:
         """Each relation both ways, unless it is symmetric, and backwards by its inverse's name."""
-        lattice = self._catalog.lattices.relations
+        lattice = self.catalog.lattices.relations
         meanings = {lattice.implying(name): name for name in reversed(lattice.names.values())}
         links: dict[frozenset[Directed], str] = {}
         for name in map(lattice.spelling, relations):
@@ -131,7 +140,7 @@ class Observer:
     def known_attributes(self) -> list[str]:
         properties = [
             name
-            for name, kinds in self._catalog.object_properties.items()
+            for name, kinds in self.catalog.object_properties.items()
             if name.casefold() not in NODE_FIELDS and name not in (PAGE, "source")
             if kinds and (kinds <= {"integer", "number"} or kinds in ({"text"}, {"boolean"}))
         ]
@@ -157,7 +166,7 @@ class Observer:
     def page_tests(self) -> dict[str, set[int]]:
         if True not in self._are_paged:
             return {}
-        is_counted = self._catalog.document_properties.get("pages") == {"integer"}
+        is_counted = self.catalog.document_properties.get("pages") == {"integer"}
         tests = _PAGES if is_counted else ("page = 1", "page > 1")
         return {test: self._keys(self._reference.tested([test])) for test in tests}
 

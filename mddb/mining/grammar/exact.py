@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pysat.solvers import Glucose42
 
 from mddb.mining.grammar.prefixes import BOTH, POSITIVE, Partition, PrefixTree, by_symbol
-from mddb.mining.limits import Check
+from mddb.model.stopping import Check
 
 BUDGET = 50_000
 """The solver's conflicts. Counting them, not seconds, gives one result on every machine."""

@@ -9,7 +9,7 @@ from mddb.mining.grammar.automaton import START, Grammar, State
 from mddb.mining.grammar.exact import BUDGET, fewest_states
 from mddb.mining.grammar.merging import merged
 from mddb.mining.grammar.prefixes import Partition, PrefixTree, Word, prefix_tree
-from mddb.mining.limits import Check, never
+from mddb.model.stopping import Check, never
 
 MOST_SYMBOLS = 2_000_000
 """In all the different words of a sample. Each costs about 700 bytes."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mddb.mining.grammar.prefixes import BOTH, Partition, PrefixTree, by_symbol
-from mddb.mining.limits import Check
+from mddb.model.stopping import Check
 
 STEPS = 3_000_000
 """How many pairs of nodes a run may compare to weigh merges. Then it takes the first that fits."""

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from mddb.errors import LimitError
 from mddb.mining.itemsets import as_bits
-from mddb.mining.limits import Check
 from mddb.mining.spatial.patterns import TOGETHER, Arm, Atom, Fact, Pattern, Scenes, is_chain
+from mddb.model.stopping import Check
 
 MOST_SLOTS = 5_000_000
 _CACHE_BITS = 2**31

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from mddb.errors import LimitError
 from mddb.mining.itemsets import least_count
-from mddb.mining.limits import Check, never
 from mddb.mining.spatial.counting import Counter
 from mddb.mining.spatial.patterns import (
     TOGETHER,
@@ -23,6 +22,7 @@ from mddb.mining.spatial.patterns import (
     is_loose,
 )
 from mddb.mining.spatial.search import Space
+from mddb.model.stopping import Check, never
 
 LENGTH = 3
 IMPROVEMENT = 0.05

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mddb.model.steps import SAMPLE_RATE
+from mddb.perception.media.sound import blocks
 from mddb.perception.music.excerpts import SHORTEST, describe_excerpt
 from mddb.perception.music.packets import BLOCK, Floats
 from mddb.perception.music.wavelet import NAMES, WaveletFeatures
-from mddb.perception.sound import blocks
 
 MOST_EXCERPTS = 16
 _SILENCE = 1e-4

@@ -10,7 +10,7 @@ from scipy import fft
 
 from mddb.model.steps import SAMPLE_RATE
 from mddb.perception.music.packets import Floats
-from mddb.perception.timbre import mel_filters
+from mddb.perception.speech.timbre import mel_filters
 
 SHORTEST = SAMPLE_RATE
 """The fewest samples that an excerpt may have."""
