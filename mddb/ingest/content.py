@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mddb.errors import MediaError
+from mddb.ingest.companions import ending
 from mddb.ingest.readers.markup import Markup
 from mddb.ingest.source import FileSource
 
@@ -29,8 +30,7 @@ def digest(source: FileSource, alive: Callable[[], None]) -> str:
     for each in source.companions:
         with suppress(MediaError):  # Reading it will say what is wrong.
             # The end of its name gives its language.
-            ending = each.name[len(source.path.stem) :].casefold()
-            beside.append((ending, _sha256(each, alive)))
+            beside.append((ending(each, source.path).casefold(), _sha256(each, alive)))
     return f"{own} {hashlib.sha256(ascii(beside).encode()).hexdigest()[:16]}" if beside else own
 
 

@@ -138,7 +138,7 @@ class Bench:
 
 def _probe(probe: Probe, source: FileSource, watch: Watch, outcome: Outcome) -> None:
     if probe.measure:
-        from mddb.perception.container import declared_duration
+        from mddb.perception.media.container import declared_duration
 
         outcome.footage = declared_duration(Path(probe.file.path)) or 0.0
     if probe.identify and source.reader:  # What nothing reads is not worth its digest.

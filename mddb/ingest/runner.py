@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from msgspec.structs import replace
 
 from mddb.errors import DocumentError, MddbError, MediaError, ModelError
-from mddb.ingest.annotations import findings, without_steps
+from mddb.ingest.merging.annotations import findings, without_steps
 from mddb.ingest.source import FileSource
 from mddb.ingest.steps import STRUCTURE, Plan
 from mddb.model.document import Document, Origin

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mddb.ingest.markup_links import Site
+from mddb.ingest.companions import companions_of
+from mddb.ingest.markup.links import Site
 from mddb.ingest.readers import Reader, open_reader
-from mddb.ingest.walk import companions_of
 from mddb.model.steps import SAMPLE_RATE
 
 if TYPE_CHECKING:

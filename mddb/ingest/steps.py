@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from mddb.errors import MddbError, UsageError, suggest
 from mddb.ingest.embed import EmbedStep
-from mddb.ingest.markup_media import Media
+from mddb.ingest.markup.media import Media
 from mddb.ingest.music import MusicStep
 from mddb.ingest.objects import ObjectsStep
 from mddb.ingest.ocr import OcrStep

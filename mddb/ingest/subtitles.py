@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from mddb.errors import MediaError
+from mddb.ingest.companions import language_of
 from mddb.ingest.outline import FILE
 from mddb.model.document import Document, Mapping, Members, Object, Relation, Unit
 from mddb.perception.subtitles import Cue, Track, embedded_subtitles, read_subtitles
 
 if TYPE_CHECKING:
     from mddb.ingest.source import FileSource
-
-_LANGUAGE = re.compile(r"\.([a-z]{2,3}(?:[-_][A-Za-z]{2,4})?)(?=\.)")
 
 
 def with_subtitles(source: FileSource, document: Document, origin: float) -> Document:
@@ -43,11 +41,8 @@ def with_subtitles(source: FileSource, document: Document, origin: float) -> Doc
 
 def _tracks(source: FileSource, origin: float) -> Iterator[Track]:
     for path in source.companions:
-        language = _LANGUAGE.search(path.name, len(source.path.stem))
-        if language and language[0] == source.path.suffix:
-            language = _LANGUAGE.search(path.name, language.end())
         try:
-            yield Track(language[1] if language else None, read_subtitles(path))
+            yield Track(language_of(path, source.path), read_subtitles(path))
         except MediaError as error:
             source.note(f"the subtitles in {path.name} were left out: {error}")
     inside = embedded_subtitles(source.path, origin)

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 import re
 import stat
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from mddb.ingest.companions import companions, companions_of  # noqa: F401
 from mddb.ingest.readers import IMAGE_SUFFIXES, RECORDING_SUFFIXES
 
-_SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 _MEDIA_SUFFIXES = tuple(IMAGE_SUFFIXES | RECORDING_SUFFIXES)
 _NAME = attrgetter("name")
 _JUNK = frozenset(
@@ -55,10 +55,10 @@ def walk(paths: Iterable[str], database: Path | None) -> tuple[dict[str, Facts],
     return walker.found, list(dict.fromkeys(walker.problems))
 
 
-def stamp(path: str, companions: Iterable[str]) -> str:
+def stamp(path: str, beside: Iterable[str]) -> str:
     """A text that changes when a file or one of its companions does."""
     marks = [_mark(path)]
-    for each in companions:
+    for each in beside:
         with suppress(OSError):  # Reading it will say what is wrong.
             marks.append(f"{os.path.basename(each)!a} {_mark(each)}")  # noqa: PTH119
     return ", ".join(marks)
@@ -75,42 +75,9 @@ def printable(text: str) -> str:
     return text if text.isascii() else os.fsencode(text).decode(errors="backslashreplace")
 
 
-def companions_of(path: Path) -> tuple[Path, ...]:
-    """The subtitle files beside a file that belong to it."""
-    try:
-        names = sorted(each.name for each in path.parent.iterdir())
-    except OSError:
-        return ()
-    return tuple(path.with_name(name) for name in _companions(names).get(path.name, ()))
-
-
 def _mark(path: str) -> str:
     status = os.stat(path)  # noqa: PTH116 (a Path for each file would double a rescan's time)
     return f"{status.st_size} {status.st_mtime_ns}"
-
-
-def _companions(names: list[str]) -> dict[str, list[str]]:
-    """`a.b.en.srt` goes with `a.b.mp4` if there is one, or else with `a.mp4`, or else `a.xyz`."""
-    listed = "/".join(names).lower()
-    if not any(suffix in listed for suffix in _SUBTITLE_SUFFIXES):
-        return {}
-    subtitles = [name for name in names if name.lower().endswith(_SUBTITLE_SUFFIXES)]
-    recordings: dict[str, list[str]] = defaultdict(list)
-    others: dict[str, list[str]] = defaultdict(list)
-    for name in names:
-        stem, suffix = os.path.splitext(name.casefold())  # noqa: PTH122
-        if suffix not in _SUBTITLE_SUFFIXES:
-            owners = recordings if suffix in RECORDING_SUFFIXES else others
-            for key in {stem, stem + suffix}:
-                owners[key].append(name)
-    companions: dict[str, list[str]] = defaultdict(list)
-    for name in subtitles:
-        parts = name.casefold().split(".")
-        stems = [".".join(parts[:count]) for count in range(len(parts) - 1, 0, -1)]
-        claims = (each[stem] for each in (recordings, others) for stem in stems if stem in each)
-        for owner in next(claims, ()):
-            companions[owner].append(name)
-    return companions
 
 
 class _Walker:
@@ -214,9 +181,9 @@ class _Walker:
         return link.name.lower().endswith(_MEDIA_SUFFIXES) if dead else link.is_file()
 
     def _add(self, path: str, name: str, beside: dict[str, list[str]], named: bool = False) -> None:
-        companions = tuple(path.removesuffix(name) + each for each in beside.get(name, ()))
+        paths = tuple(path.removesuffix(name) + each for each in beside.get(name, ()))
         try:
-            self.found[path] = companions, stamp(path, companions), named
+            self.found[path] = paths, stamp(path, paths), named
         except OSError as error:
             self._fail(path, error)
 
@@ -226,5 +193,5 @@ class _Walker:
 
 def _claims(names: list[str]) -> tuple[dict[str, list[str]], set[str]]:
     """Each file's companions, and all of those."""
-    beside = _companions(names)
+    beside = companions(names)
     return beside, {name for each in beside.values() for name in each}

@@ -68,7 +68,7 @@ def embedded_subtitles(path: Path, origin: float) -> list[Track | None]:
     """A file's subtitle tracks, timed from `origin`; `None` for each that is not text."""
     from av.codec.codec import Properties
 
-    from mddb.perception.container import open_container, packets
+    from mddb.perception.media.container import open_container, packets
 
     with open_container(path) as container:
         streams = [

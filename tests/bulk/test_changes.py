@@ -1,7 +1,6 @@
 import os
 import random
 import shutil
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -9,8 +8,8 @@ from footage import tone, write_sound
 from hazards import Seer, picture
 from msgspec.structs import replace
 
-from mddb.storage.access import Access
-from mddb.storage.store import Store
+import mddb
+from mddb.ingest import source
 
 
 @pytest.fixture
@@ -159,18 +158,27 @@ def test_an_unmounted_disk_is_no_deletion(db, ingest, media, monkeypatch, left):
     assert (report.offline, report.removed, len(labels(db))) == ((str(path),), (), 2)
 
 
-@pytest.mark.parametrize("is_users", [False, True])
-def test_a_large_batch_gives_way_to_another_process(db, ingest, media, monkeypatch, is_users):
-    for seed in range(3):
-        picture(media / f"{seed}.bmp", seed)
-    (media / "a.txt").write_text("same size")
-    (media / "b.txt").write_text("same size")
-    rollbacks, rollback = [], Store.rollback
-    monkeypatch.setattr(Store, "rollback", lambda store: rollbacks.append(rollback(store)))
-    monkeypatch.setattr(Access, "is_wanted", True)
-    monkeypatch.setattr("mddb.database.ingestion.intake._SHARED_BYTES", 1)
-    monkeypatch.setattr("mddb.database.ingestion.intake._WAIT_SECONDS", 1000)
-    with db.transaction() if is_users else nullcontext():
-        report = ingest()
-    assert (report.ingested, report.skipped, len(rollbacks)) == (3, 2, 0 if is_users else 1)
-    assert (len(db.execute("SELECT [Dog]").fetchall()), db.check()) == (3, [])
+def test_a_file_that_nothing_reads_is_opened_once_until_it_changes(tmp_path, media, monkeypatch):
+    opened, real = [], source.open_reader
+    monkeypatch.setattr(source, "open_reader", lambda *a: opened.append(a[0].name) or real(*a))
+
+    def ingest(path=media, **options):
+        opened.clear()
+        with mddb.connect(tmp_path / "a.mddb") as db:
+            report = db.ingest(path, steps=["structure"], jobs=0, **options)
+        return [Path(each).name for each in report.skipped_files], sorted(set(opened))
+
+    (media / "sub").mkdir()
+    (media / "sub" / "a.doc").write_bytes(b"\xd0\xcf\x11\xe0" + bytes(90))
+    (media / "b.txt").write_text("P1 is the first plan")
+    (media / "c.NEF").write_bytes(b"MM\0*" + bytes(9))
+    every = ["b.txt", "c.NEF", "a.doc"]
+    assert ingest() == (every, sorted(every))
+    picture(media / "b.txt")
+    assert ingest(media / "b.txt") == ([], ["b.txt"])
+    assert ingest() == (every[1:], [])
+    assert ingest(retry=True) == (every[1:], ["a.doc", "c.NEF"])
+    monkeypatch.setattr("mddb.database.ingestion.skipped.EDITION", "next")
+    assert ingest()[1] == ["a.doc", "c.NEF"]
+    (tmp_path / "a.mddb.skipped").write_text("damaged")
+    assert ingest()[1] == ["a.doc", "c.NEF"]

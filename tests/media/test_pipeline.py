@@ -120,7 +120,7 @@ def test_other_kinds_are_skipped_and_bad_media_fails_with_its_cause(tmp_path, sh
     assert (report.ingested, report.skipped, report.ok) == (1, len(others), False)
     assert {os.path.relpath(path, tmp_path): why for path, why in report.failures} == {
         "empty.mp4": "empty file",
-        "text.jpg": "damaged, truncated or not in a known format",
+        "text.jpg": 'it holds text, not media: "not found"',
         "dead.png": "No such file or directory",
         "missing": "No such file or directory",
     }

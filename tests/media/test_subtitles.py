@@ -1,5 +1,6 @@
 import pytest
 from footage import corners, remux, write_video
+from hazards import picture
 
 from mddb.errors import MediaError
 from mddb.perception.subtitles import read_subtitles
@@ -167,3 +168,29 @@ def test_unreadable_subtitles_are_noted_and_the_video_is_kept(tmp_path, clip, sh
     report = shelf.ingest(clip)
     assert (report.ok, report.ingested) == (True, 1)
     assert "clip.srt" in report.notes[0].message
+
+
+@pytest.mark.parametrize(
+    ("film", "subtitles", "language"),
+    [
+        ("E\u0301te\u0301.mp4", "Été.fr.srt", "fr"),
+        ("Été.mp4", "E\u0301te\u0301.mp4.pt-BR.srt", "pt-BR"),
+        ("tape.mp4", "tape_en.srt", "en"),
+        ("tape-of.mp4", "tape-of.srt", None),
+        ("tape.dat", "tape.srt", None),
+    ],
+)
+def test_subtitles_as_people_name_them(tmp_path, clip, outline, film, subtitles, language):
+    (tmp_path / subtitles).write_text(SRT, "utf-8")
+    (unit,) = (e for e in outline(clip.rename(tmp_path / film)).units if e.layer == "semantic")
+    assert unit.objects[0].properties == (language and {"language": language})
+
+
+def test_subtitles_that_find_no_recording_are_named(tmp_path, clip, shelf):
+    picture(tmp_path / "poster.bmp")
+    (tmp_path / "lost.nfo").write_text("notes")
+    lone = [tmp_path / name for name in ("clip_2.srt", "lost.srt", "poster.srt")]
+    for each in lone:
+        each.write_text(SRT, "utf-8")
+    assert [each.path for each in shelf.ingest(tmp_path).notes] == list(map(str, lone))
+    assert speech(shelf[clip]) == []

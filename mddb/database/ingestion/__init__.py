@@ -41,12 +41,13 @@ def ingest(
     _check(jobs, executor, timeout)
     ledger = Ledger(library.store, retry=retry)
     paths = list(paths) or [each for each in ledger.kept if retry and os.path.lexists(each)]
-    scan = Scan(library.store, plan, paths)
+    scan = Scan(library.store, plan, paths, retry=retry)
     _settle_the_rest(ledger, scan, plan)
     run = Run(library, plan, scan, ledger, progress)
     if scan.files:
         bench = Bench(plan, scan.folders, passwords)
         with ExitStack() as stack:
+            stack.callback(scan.remember_skipped)
             if executor is None:
                 crew = Local(bench, jobs, timeout, [size_of(each.stamp) for each in scan.files])
                 stack.enter_context(crew.threads)
@@ -65,7 +66,7 @@ def ingest(
     return Report(
         len(run.ingested),
         scan.unchanged + run.unchanged,
-        run.skipped,
+        tuple(map(printable, sorted([*scan.skipped, *run.unready]))),
         tuple(sorted(ledger.problems)),
         tuple(sorted(run.notes)),
         tuple(f"the step {step} did not run: {why}" for step, why in run.lacking.items()),

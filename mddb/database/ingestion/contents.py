@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from mddb.database.ingestion.scan import Scan, is_gone
 from mddb.database.library import Library
-from mddb.ingest.annotations import findings
 from mddb.ingest.content import own_digest
-from mddb.ingest.markup_links import own_stamp, restamped
+from mddb.ingest.markup.links import own_stamp, restamped
+from mddb.ingest.merging.annotations import findings
 from mddb.ingest.steps import Plan
 from mddb.ingest.walk import Found, size_of
 from mddb.model.document import Document, Origin
@@ -62,8 +62,9 @@ class Contents:
                     self._moved(each, files[moves[each.uri]])
                     for each in self._library.store.documents(olds)
                 ]
-                self._library.remove(olds)
+                # In this order they inherit the old ones' cached transformations.
                 self._library.put(documents, are_normal=True)
+                self._library.remove(list(set(olds) - {each.uri for each in documents}))
             for old in olds:
                 del scan.stamps[old], scan.origins[old], self._stored[old]
             for each in documents:

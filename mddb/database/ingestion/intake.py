@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from mddb.database.ingestion.ledger import Ledger
 from mddb.database.library import Library
 from mddb.errors import DocumentError
-from mddb.ingest.annotations import with_annotations
 from mddb.ingest.jobs import Fault, decoded
+from mddb.ingest.merging.annotations import with_annotations
 from mddb.model.conclusions import maker
 from mddb.model.document import Document, Origin
 from mddb.model.graph import Graph
@@ -38,7 +38,6 @@ class Intake:
         self,
         library: Library,
         steps: Collection[str],
-        known: object,
         ledger: Ledger,
         stored: Callable[[str, Origin], None],
     ) -> None:

@@ -21,8 +21,8 @@ class Report:
 
     ingested: int = 0
     unchanged: int = 0
-    skipped: int = 0
-    """Files of a kind that nothing reads."""
+    skipped_files: tuple[str, ...] = ()
+    """The files of a kind that nothing reads."""
     failures: tuple[Problem, ...] = ()
     notes: tuple[Note, ...] = ()
     missing_models: tuple[str, ...] = ()
@@ -37,6 +37,10 @@ class Report:
     """The documents whose disk seems not to be mounted. They are never removed."""
     removed: tuple[str, ...] = ()
     seconds: float = 0.0
+
+    @property
+    def skipped(self) -> int:
+        return len(self.skipped_files)
 
     @property
     def ok(self) -> bool:

@@ -16,8 +16,9 @@ from mddb.database.ingestion.ledger import Ledger
 from mddb.database.ingestion.report import Note
 from mddb.database.ingestion.scan import Scan
 from mddb.database.library import Library
+from mddb.ingest.companions import SUBTITLE_SUFFIXES
 from mddb.ingest.jobs import Fault, Job, Outcome, Probe, Watch, encoded
-from mddb.ingest.markup_links import own_stamp
+from mddb.ingest.markup.links import own_stamp
 from mddb.ingest.progress import Meter, Progress, Task
 from mddb.ingest.readers import RECORDING_SUFFIXES
 from mddb.ingest.steps import STRUCTURE, Plan
@@ -41,14 +42,16 @@ class Run:
     ) -> None:
         self._library, self._scan, self._ledger, self._progress = library, scan, ledger, progress
         self._contents = Contents(library, plan, scan)
-        self._intake = Intake(library, plan.needs, scan.origins, ledger, self._stored)
+        self._intake = Intake(library, plan.needs, ledger, self._stored)
         self._running: dict[Future[Outcome], tuple[Job | Probe, Watch]] = {}
         self._checkpoints: dict[Watch, Document] = {}
         self._began = self._shown = self._checked = time.monotonic()
         self._meter: Meter | None = None
         self._copied: set[str] = set()
         self.ingested: set[str] = set()
-        self.unchanged = self.skipped = 0
+        self.unchanged = 0
+        self.unready: list[str] = []
+        """Files that were passed over because the step `structure` was."""
         self.moved: list[tuple[str, str]] = []
         self.notes: list[Note] = []
         self.lacking: dict[str, str] = {}
@@ -139,7 +142,7 @@ class Run:
                     ahead += _weight(pair[0])
                 if not running:
                     return
-                if done.empty():
+                if self._meter and done.empty():  # Not during probes, which are soon over.
                     warm_up()
                 try:
                     future = done.get(timeout=_TICK_SECONDS)
@@ -194,7 +197,7 @@ class Run:
         if origin and origin.stamp == file.stamp:
             self.unchanged += 1
         else:
-            self.skipped += 1
+            self.unready.append(file.path)
             self.notes.append(Note(printable(file.path), f"it needs the step {STRUCTURE}"))
 
     def _job(self, file: Found) -> Job | None:
@@ -225,9 +228,7 @@ class Run:
         file, faults = job.file, outcome.faults
         self.lacking |= outcome.lacking
         if outcome.unknown and not job.stored:
-            self.skipped += 1
-            if file.named:
-                self.notes.append(Note(printable(file.path), f"skipped: {outcome.unknown}"))
+            self._skip(file, outcome.unknown)
         elif outcome.unknown:
             faults = [Fault(None, outcome.unknown)]
         elif (outcome.document or not faults) and _has_changed(file):
@@ -238,6 +239,16 @@ class Run:
         self._ledger.settle(file.path, job.steps, faults, file.stamp)
         if outcome.document:
             self._intake.add(file.path, outcome.document)
+
+    def _skip(self, file: Found, why: str) -> None:
+        """A file of a kind that nothing reads. Subtitles without a recording get a note."""
+        self._scan.skipped[file.path] = file.stamp
+        for path in (file.path, *file.companions):
+            if path.lower().endswith(SUBTITLE_SUFFIXES):
+                told = "skipped: no recording beside it has its name, as a.mp4 has for a.en.srt"
+                self.notes.append(Note(printable(path), told))
+            elif file.named:
+                self.notes.append(Note(printable(path), f"skipped: {why}"))
 
     def _stored(self, uri: str, origin: Origin) -> None:
         self.ingested.add(uri)

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
-from mddb.ingest.markup_links import restamped
-from mddb.ingest.steps import Plan
+from mddb.database.ingestion.skipped import Skipped
+from mddb.ingest.markup.links import restamped
+from mddb.ingest.steps import STRUCTURE, Plan
 from mddb.ingest.walk import Found, printable, walk
 from mddb.model.document import Origin
 from mddb.storage.origins import origins, stamps
@@ -16,7 +17,9 @@ from mddb.storage.store import Store
 
 
 class Scan:
-    def __init__(self, store: Store, plan: Plan, paths: Iterable[str | os.PathLike[str]]) -> None:
+    def __init__(
+        self, store: Store, plan: Plan, paths: Iterable[str | os.PathLike[str]], *, retry: bool
+    ) -> None:
         self._store, self._plan = store, plan
         roots = [os.path.abspath(each) for each in paths]  # noqa: PTH100
         self._roots = set(roots)
@@ -32,15 +35,19 @@ class Scan:
             if plan.due(Origin("", steps), ""):
                 unfinished.update(files)
         self._found, self.problems = walk(roots, store.path)
-        known = self.stamps.get
-        doubted = [
-            self._restamped(Found(path, *found))
-            for path, found in self._found.items()
-            if known(path) != found[1] or path in unfinished
-        ]
+        self._cache = Skipped(store.path, plan.version(STRUCTURE))
+        self.skipped: dict[str, str] = {}
+        """The stamps of the files that are known to be of a kind that nothing reads."""
+        known, was_skipped = self.stamps.get, ({} if retry else self._cache.stamps).get
+        doubted = []
+        for path, (companions, stamp, named) in self._found.items():
+            if (stored := known(path)) is None and was_skipped(path) == stamp and not named:
+                self.skipped[path] = stamp
+            elif stored != stamp or path in unfinished:
+                doubted.append(self._restamped(Found(path, companions, stamp, named)))
         self.files = [f for f in doubted if known(f.path) != f.stamp or f.path in unfinished]
         """Those that are new, changed or not through all steps."""
-        self.unchanged = len(self._found) - len(self.files)
+        self.unchanged = len(self._found) - len(self.files) - len(self.skipped)
         self.look_up([each.path for each in self.files])
 
     def look_up(self, uris: Iterable[str]) -> None:
@@ -52,11 +59,21 @@ class Scan:
 
     def covers(self, path: str) -> bool:
         """Whether a path is one of those that were given, or lies under one."""
-        return path in self._roots or any(str(each) in self._roots for each in Path(path).parents)
+        while path not in self._roots:
+            if (above := os.path.dirname(path)) == path:  # noqa: PTH120
+                return False
+            path = above
+        return True
+
+    def remember_skipped(self) -> None:
+        unseen = (each for each in self._cache.stamps.items() if each[0] not in self._found)
+        elsewhere = {path: stamp for path, stamp in unseen if not self.covers(path)}
+        self._cache.save(elsewhere | self.skipped)
 
     def absent(self, paths: Collection[str]) -> tuple[list[str], list[str]]:
         """Those of some files under the given paths that are missing, and that are offline."""
         unseen = (each for each in paths if each not in self._found)
+        # A quick test first, since a library may hold a million documents elsewhere.
         starts = tuple(self._roots) if len(self._roots) < 100 else ""
         gone = sorted(e for e in unseen if e.startswith(starts) and self.covers(e) and is_gone(e))
         self.look_up(gone)

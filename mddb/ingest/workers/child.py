@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import signal
@@ -13,18 +14,22 @@ from contextlib import suppress
 from typing import IO, NoReturn
 
 from mddb.ingest.jobs import Bench, Watch, encoded
+from mddb.ingest.readers import load_reader
 from mddb.ingest.steps import Plan
-from mddb.ingest.workers.messages import READY, Kit, News, Surroundings, Unsendable, send
+from mddb.ingest.workers.launch import send
+from mddb.ingest.workers.messages import READY, Kit, News, Surroundings, Unsendable
 from mddb.model.document import Document
 from mddb.model.steps import Step
-from mddb.perception.hub import FETCHING
+from mddb.perception.networks.hub import FETCHING
 
 _TICK_SECONDS = 0.2
 
 
-def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
-    """Until the parent has gone."""
+def serve(requests: IO[bytes], replies: IO[bytes], suffix: str) -> NoReturn:
+    """Until the parent has gone. The first file is likely to have the `suffix`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Stopping is the parent's to do.
+    load_reader(suffix)
+    gc.freeze()  # The modules are no garbage, and need not be searched for it.
     replies.write(READY)
     reporter, steps = _Reporter(replies), dict[str, tuple[bytes, Step]]()
     threading.Thread(target=reporter.tick, daemon=True).start()

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import pickle
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from mddb.errors import MddbError
 from mddb.ingest.jobs import Bench
@@ -58,8 +57,3 @@ class News(NamedTuple):
     is_alive: bool
     document: bytes | None = None
     notes: tuple[str, ...] = ()
-
-
-def send(stream: IO[bytes], message: object) -> None:
-    stream.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
-    stream.flush()

@@ -11,8 +11,9 @@ from contextlib import contextmanager
 
 from mddb.ingest.jobs import Fault, Job, Outcome, Probe, Watch, encoded
 from mddb.ingest.steps import STRUCTURE
+from mddb.ingest.workers.launch import environment, settings
 from mddb.ingest.workers.messages import Kit, Unsendable
-from mddb.ingest.workers.process import Lost, Worker, environment, settings
+from mddb.ingest.workers.worker import Lost, Worker
 
 IDLE = 30.0
 """After so many seconds without a job, a worker gives its memory back."""
@@ -43,7 +44,7 @@ def supervised(
                 outcome = worker.run(job, watch)
                 break
             except (Lost, Unsendable) as error:
-                worker.close()
+                worker.process.close()
                 watch.beat()
                 # What an earlier job left behind may be to blame, so a new worker has a try.
                 is_suspect = worker.has_worked and not worker.has_hung
@@ -77,7 +78,8 @@ class _Pool:
     def lent(self, variables: dict[str, str], watch: Watch, *, is_new: bool) -> Iterator[Worker]:
         with self._lock:
             wanted = settings(variables)
-            idle = (w for w in self._workers if not w.watch and w.settings == wanted and w.is_alive)
+            alike = (each for each in self._workers if each.process.settings == wanted)
+            idle = (w for w in alike if not w.watch and w.is_alive)
             if is_new or not (worker := next(idle, None)):
                 self._workers.append(worker := Worker(variables))
             worker.watch, worker.silence = watch, 0.0
@@ -87,7 +89,7 @@ class _Pool:
         try:
             yield worker
         except BaseException:
-            worker.close()
+            worker.process.close()
             raise
         finally:
             worker.silence, worker.watch = 0.0, None
@@ -103,12 +105,12 @@ class _Pool:
                     if watch is None:
                         if worker.silence > IDLE or not worker.is_alive:
                             self._workers.remove(worker)
-                            worker.close()
+                            worker.process.close()
                     elif watch.is_stopped:
-                        worker.kill()
+                        worker.process.kill()
                     elif kit and kit.timeout and worker.silence > kit.timeout:
                         worker.has_hung = True
-                        worker.kill()
+                        worker.process.kill()
                 if not self._workers:
                     self._is_guarded = False
                     return
@@ -116,13 +118,13 @@ class _Pool:
     def close(self) -> None:
         with self._lock:
             for worker in self._workers:
-                worker.kill()
+                worker.process.kill()
             while self._workers:
-                self._workers.pop().close()
+                self._workers.pop().process.close()
 
     def disown(self) -> None:
         for worker in self._workers:
-            worker.disown()
+            worker.process.disown()
         self._lock, self._workers, self._is_guarded = threading.Lock(), [], False
 
 

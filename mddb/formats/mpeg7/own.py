@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from mddb.formats.labels import number
-from mddb.formats.mpeg7_terms import OURS, term
+from mddb.formats.mpeg7.terms import OURS, term
 from mddb.formats.xml import Element, Xml
 from mddb.model.document import Document
 from mddb.model.vocabulary import Vocabulary

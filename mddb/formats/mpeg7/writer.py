@@ -1,7 +1,7 @@
 """Writing MPEG-7 that is valid in the schema of 2004.
 
 Segments, regions, entities and relations are written in the standard's own terms. Each entity also
-has a `Property` for each of its fields, which `mpeg7_own` reads back exactly.
+has a `Property` for each of its fields, which `own` reads back exactly.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ import msgspec
 from lxml import etree
 
 from mddb.formats.conceptual import Thing, conceptual, size_of
-from mddb.formats.mpeg7_terms import INVERSES, NAMESPACE, OURS, XSI, XSI_TYPE, duration, time_point
+from mddb.formats.mpeg7.terms import INVERSES, NAMESPACE, OURS, XSI, XSI_TYPE, duration, time_point
 from mddb.formats.xml import Element, legal
 from mddb.model.document import Box, Document, Object, Segment, Unit
 from mddb.model.lattice import Lattices

@@ -1,18 +1,16 @@
-"""Conceptual graphs in CGIF. What the notation has no place for travels in comments."""
+"""Reading CGIF: other tools' graphs, and what mddb wrote."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from mddb.errors import DocumentError
-from mddb.formats.cgif_syntax import Form, Token, forms, parse, quoted
-from mddb.formats.conceptual import Link, conceptual
+from mddb.formats.cgif.syntax import OURS, Form, Token, forms, parse
 from mddb.formats.labels import given, label
 from mddb.formats.source import ImportFile
 from mddb.model.builtin import TOP
@@ -20,10 +18,8 @@ from mddb.model.document import Document, Object, Relation, Segment, Unit
 from mddb.model.vocabulary import Vocabulary
 
 name = "cgif"
-suffix = ".cgif"
 
 _START = re.compile(r"/\*mddb |(?>/\*.*?\*/\s*)*[\[(~][\[(~\s]*(?:/\*|[^\W\d]|[*?:@])", re.DOTALL)
-_OURS = "mddb "
 _LOGIC = ("if", "then", "either", "or", "equiv", "equivalence", "iff")
 
 
@@ -49,12 +45,12 @@ def read(file: ImportFile) -> Iterator[Document | Vocabulary]:
 
 
 def _fields(form: Form) -> dict[str, Any]:
-    ours = (each.removeprefix(_OURS) for each in form.comments if each.startswith(_OURS))
+    ours = (each.removeprefix(OURS) for each in form.comments if each.startswith(OURS))
     return msgspec.json.decode(next(ours, "{}"), type=dict[str, Any])
 
 
 def _document(file: ImportFile, context: Form) -> Document:
-    """A context that `write` made, with one in it for each segment."""
+    """A context that mddb wrote, with one in it for each segment."""
 
     def called(form: Form) -> str:
         return [each.text for each in form.items if isinstance(each, Token)][-1]
@@ -82,7 +78,7 @@ class _Graph:
     def _read(self, context: Form) -> None:
         for each in sorted(forms(context), key=lambda each: each.opener != "["):
             with self._file.record(f"line {each.line}"):
-                self._file.omit("comments", sum(not c.startswith(_OURS) for c in each.comments))
+                self._file.omit("comments", sum(not c.startswith(OURS) for c in each.comments))
                 if each.opener == "[":
                     self._concept(each)
                 elif each.opener == "~":
@@ -174,58 +170,3 @@ class _Graph:
             for kind, ends, degree in self._relations
         )
         return Unit(id, "semantic", segment, tuple(objects), tuple(relations))
-
-
-def write(output: BinaryIO, vocabulary: Vocabulary, documents: Iterable[Document]) -> int:
-    """Write each document as a context that holds the conceptual graph of each segment."""
-    if declared := msgspec.to_builtins(Vocabulary(vocabulary.types, vocabulary.relations)):
-        output.write(f"{_comment(declared)}\n".encode())
-    count = 0
-    for document in documents:
-        output.write("".join(f"{line}\n" for line in _lines(document)).encode())
-        count += 1
-    return count
-
-
-def _comment(fields: dict[str, Any]) -> str:
-    text = msgspec.json.encode(fields).decode().replace("*/", "*\\/")
-    return f"/*{_OURS}{text}*/ " if fields else ""
-
-
-def _lines(document: Document) -> Iterator[str]:
-    things, links = conceptual(document)
-    nodes: dict[str, dict[int, None]] = defaultdict(dict)
-    edges: dict[str, list[Link]] = defaultdict(list)
-    for node, thing in things.items():
-        nodes[thing.segment.id][node] = None
-    for link in links:
-        home = things[link.source].segment.id
-        edges[home].append(link)
-        nodes[home][link.target] = None
-
-    def graph(segment: Segment, indent: str) -> Iterator[str]:
-        ids: set[str] = set()
-        for node in nodes[segment.id]:
-            each, place, _ = things[node]
-            fields = msgspec.to_builtins(each)
-            implied = ["start", "end"] if (each.start, each.end) == (place.start, place.end) else []
-            for field in ("type", "name", *implied):
-                fields.pop(field, None)
-            if each.id in ids:
-                fields["id"] = f"{each.id} x{node}"
-            ids.add(each.id)
-            called = f" {quoted(each.name, always=True)}" if each.name else ""
-            yield f"{indent}[{_comment(fields)}{quoted(each.type)}: *x{node}{called}]"
-        for kind, source, target, degree in edges[segment.id]:
-            comment = _comment({"degree": degree} if degree < 1 else {})
-            yield f"{indent}({comment}{quoted(kind)} ?x{source} ?x{target})"
-
-    about = _comment({"kind": document.kind, "properties": document.properties})
-    yield f"[{about}Document: {quoted(document.uri, always=True)}"
-    yield from graph(Segment(""), "  ")
-    for segment in document.segments:
-        fields = {"kind": segment.kind, **msgspec.to_builtins(segment)}
-        yield f"  [{_comment(fields)}Segment: {quoted(segment.id, always=True)}"
-        yield from graph(segment, "    ")
-        yield "  ]"
-    yield "]"

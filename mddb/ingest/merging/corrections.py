@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from mddb.ingest.counterparts import Counterparts, mapped_boxes
+from mddb.ingest.merging.counterparts import Counterparts, mapped_boxes
 from mddb.model.document import Correction, Document, Object
 from mddb.model.editing import Editor
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from mddb.errors import DocumentError
-from mddb.formats import mpeg7_own
 from mddb.formats.labels import Labels, number
-from mddb.formats.mpeg7_terms import INVERSES, pixels, span, term, xsi_type
+from mddb.formats.mpeg7 import own
+from mddb.formats.mpeg7.terms import INVERSES, pixels, span, term, xsi_type
 from mddb.formats.source import ImportFile
 from mddb.formats.xml import Element, Xml
 from mddb.model.document import Document, Mapping, Members, Relation, Segment
@@ -51,10 +51,10 @@ def accepts(file: ImportFile) -> bool:
 def read(file: ImportFile) -> Iterator[Document | Vocabulary]:
     if not (xml := file.xml):
         return
-    if declared := mpeg7_own.vocabulary(xml):
+    if declared := own.vocabulary(xml):
         yield declared
     roots = [each for each in xml.all(xml.root, "*/MultimediaContent/*") if each.tag != "Header"]
-    bags = [each for each in xml.all(xml.root, "Description/Semantics") if not mpeg7_own.role(each)]
+    bags = [each for each in xml.all(xml.root, "Description/Semantics") if not own.role(each)]
     for unit in xml.all(xml.root, "DescriptionUnit"):
         (roots if re.search("Segment|Region", xsi_type(unit)) else bags).append(unit)
     graphs = xml.all(xml.root, "Description/Relationships")
@@ -62,8 +62,8 @@ def read(file: ImportFile) -> Iterator[Document | Vocabulary]:
         roots.append(xml.root)
     for at, root in enumerate(roots, 1):
         with file.record(f"line {root.sourceline}"):
-            if own := mpeg7_own.document(xml, root):
-                yield own
+            if ours := own.document(xml, root):
+                yield ours
                 continue
             several = f"#{root.get('id', at)}" if len(roots) > 1 and root is not xml.root else ""
             reader = _Reader(file, xml, root, several)

@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from mddb.errors import DocumentError
 
+OURS = "mddb "
+"""What a comment starts with that holds fields of mddb's, as JSON."""
+
 _TOKEN = re.compile(
     r"""(?P<comment>/\*.*?\*/)
     | (?P<open>(?:~\s*)?\[ | [(<]) | (?P<close>[\])>])

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from mddb.ingest.corrections import corrected
-from mddb.ingest.counterparts import (
+from mddb.ingest.merging.corrections import corrected
+from mddb.ingest.merging.counterparts import (
     Counterparts,
     free_id,
     mapped_boxes,
@@ -19,8 +19,8 @@ from mddb.ingest.counterparts import (
     shared,
     span_of,
 )
-from mddb.ingest.imported import MEASURED, settled
-from mddb.ingest.twins import unjoined
+from mddb.ingest.merging.imported import MEASURED, settled
+from mddb.ingest.merging.twins import unjoined
 from mddb.model.conclusions import retracted
 from mddb.model.document import Box, Document, Mapping, Members, Object, Origin, Segment, Unit
 

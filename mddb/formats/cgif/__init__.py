@@ -1,0 +1,1 @@
+"""Conceptual graphs in CGIF. What the notation has no place for travels in comments."""

@@ -1,0 +1,1 @@
+"""MPEG-7 descriptions."""
