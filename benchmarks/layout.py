@@ -22,7 +22,7 @@ from mddb.perception.layout.page import SCAN_SIDE, pdf_page, read_page, scanned_
 from mddb.perception.layout.pdf import Pdf
 from mddb.perception.layout.sheet import Component
 from mddb.perception.layout.transcribe import READ_SIDE
-from mddb.perception.photo import Photo
+from mddb.perception.media.photo import Photo
 from mddb.perception.tesseract import Tesseract
 
 if TYPE_CHECKING:

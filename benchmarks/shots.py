@@ -24,8 +24,8 @@ import numpy as np
 from shots_footage import ENCODINGS, Label, looped, minute, spliced, with_speech
 
 import mddb
+from mddb.perception.media.video import Video
 from mddb.perception.shots.finder import find_shots
-from mddb.perception.video import Video
 
 TOLERANCE = 2
 

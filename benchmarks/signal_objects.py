@@ -22,9 +22,9 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 from mddb.ingest.source import FileSource
 from mddb.model.document import Box
 from mddb.model.facets import PRESENT
-from mddb.perception.appearance import look
-from mddb.perception.color import color_shares, light_of
-from mddb.perception.masks import Mask, Scene, Window
+from mddb.perception.signal.appearance import look
+from mddb.perception.signal.color import color_shares, light_of
+from mddb.perception.signal.masks import Mask, Scene, Window
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels

@@ -14,7 +14,7 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from mddb.model.facets import TEXTURES
-from mddb.perception.texture import LIKELY, texture_probabilities
+from mddb.perception.signal.texture import LIKELY, texture_probabilities
 
 
 def main() -> None:

@@ -17,9 +17,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from mddb.model.facets import TEXTURES
-from mddb.perception.color import Floats
-from mddb.perception.gabor import ENERGIES, describe
-from mddb.perception.texture import WEIGHTS, Machines, kernel
+from mddb.perception.signal.color import Floats
+from mddb.perception.signal.gabor import ENERGIES, describe
+from mddb.perception.signal.texture import WEIGHTS, Machines, kernel
 
 Examples = tuple[Floats, NDArray[np.str_]]
 

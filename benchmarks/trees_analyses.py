@@ -18,9 +18,9 @@ from mddb.ingest.outline import THUMBNAIL_SIDE, jpeg
 from mddb.ingest.readers import IMAGE_SUFFIXES, RECORDING_SUFFIXES
 from mddb.ingest.transformations.findings import MUSICAL
 from mddb.perception.design import ALIKE, Design
-from mddb.perception.photo import Photo
-from mddb.perception.sound import read_sound
-from mddb.perception.tonality import music_share
+from mddb.perception.media.photo import Photo
+from mddb.perception.media.sound import read_sound
+from mddb.perception.music.tonality import music_share
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from stamps import RESTYLINGS

@@ -1,16 +1,11 @@
-"""DETR in transformers and torch, for detection.py to run in the peers' environment.
+"""DETR in transformers and torch."""
 
-Arguments: the weights file, a number of threads, then photos. Prints one line of JSON a photo.
-"""
-
-import json
 import re
-import sys
-import time
+from functools import cache
+from typing import Any
 
 import torch
 import transformers
-from PIL import Image
 from safetensors.torch import load_file
 
 # The weights name their ResNet as timm does, and timm needs torchvision. Renamed, they load into
@@ -28,6 +23,7 @@ RENAMES = (
 )
 
 
+@cache
 def load(weights: str) -> torch.nn.Module:
     tensors = {}
     for name, tensor in load_file(weights).items():
@@ -41,20 +37,11 @@ def load(weights: str) -> torch.nn.Module:
     return model.eval()
 
 
-def main() -> None:
-    weights, threads, *photos = sys.argv[1:]
-    torch.set_num_threads(int(threads))
-    model, processor = load(weights), transformers.DetrImageProcessorPil()
-    for number, photo in enumerate([photos[0], *photos]):
-        picture = Image.open(photo).convert("RGB")
-        began, cpu = time.perf_counter(), time.process_time()
-        with torch.inference_mode():
-            outputs = model(**processor(images=picture, return_tensors="pt"))
-            (found,) = processor.post_process_object_detection(outputs, threshold=0)
-        spent = {"wall": time.perf_counter() - began, "cpu": time.process_time() - cpu}
-        if number:  # The first run only warms up.
-            print(json.dumps(spent | {key: value.tolist() for key, value in found.items()}))
-
-
-if __name__ == "__main__":
-    main()
+def detect(weights: str, picture: Any) -> list[tuple[int, float, list[float]]]:
+    """The COCO class, confidence and box of each thing of confidence 0.9 or more."""
+    processor = transformers.DetrImageProcessorPil()
+    with torch.inference_mode():
+        outputs = load(weights)(**processor(images=picture, return_tensors="pt"))
+        (found,) = processor.post_process_object_detection(outputs, threshold=0.9)
+    columns = found["labels"], found["scores"], found["boxes"].clip(0, 1)
+    return list(zip(*(each.tolist() for each in columns), strict=True))

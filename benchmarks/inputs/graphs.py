@@ -1,14 +1,21 @@
-"""Scene graphs for graphs.py, as `jsonl`: generated ones, and those of the VRD data set."""
+"""Scene graphs as `jsonl`: generated ones, and those of the VRD data set."""
 
 from __future__ import annotations
 
 import gzip
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+import mddb
+from benchmarks.harness.command import Setting
+
+Json = dict[str, Any]
+
+PHOTOS = 100_000
 OBJECTS, RELATIONS = 35, 20
 LEAVES, GROUPS, PREDICATES = 150, 15, 50
 
@@ -20,7 +27,7 @@ VRD_TYPES = {
 }
 
 
-def generated(first: int, count: int) -> Iterator[dict]:
+def generated(first: int, count: int) -> Iterator[Json]:
     """Photos whose types and relations follow Zipf's law, as people's labels do."""
     rng = np.random.default_rng(first)
 
@@ -45,7 +52,7 @@ def generated(first: int, count: int) -> Iterator[dict]:
         yield _photo(f"photos/{first + at}.jpg", objects, relations)
 
 
-def vrd(folder: Path) -> Iterator[dict]:
+def vrd(folder: Path) -> Iterator[Json]:
     """Objects have no ids there, so a category and a box make one. Pictures' sizes are unknown."""
     names, predicates = (
         json.loads((folder / f"{n}.json").read_text()) for n in ("objects", "predicates")
@@ -69,12 +76,30 @@ def vrd(folder: Path) -> Iterator[dict]:
             yield _photo(f"{part}/{image}", objects, relations)
 
 
-def _photo(uri: str, objects: list[dict], relations: list[dict]) -> dict:
+def _photo(uri: str, objects: list[Json], relations: list[Json]) -> Json:
     unit = {"id": "scene", "layer": "semantic", "objects": objects, "relations": relations}
     return {"uri": uri, "kind": "image", "units": [unit]}
 
 
-def write(path: Path, *lines: Iterator[dict] | list[dict]) -> Path:
+def write(path: Path, types: dict[str, list[str]], photos: Iterable[Json]) -> Path:
     with path.open("w") as file:
-        file.writelines(f"{json.dumps(line)}\n" for some in lines for line in some)
+        print(json.dumps({"types": types}), file=file)
+        file.writelines(f"{json.dumps(each)}\n" for each in photos)
     return path
+
+
+def lines(setting: Setting, first: int, count: int) -> Path:
+    """A file of generated photos."""
+    name = f"photos-{first}-{count}.jsonl"
+    return setting.kept(name, lambda path: write(path, GENERATED_TYPES, generated(first, count)))
+
+
+def imported(setting: Setting, files: int = 1) -> Path:
+    """A database of some files of 100,000 generated photos."""
+    count = setting.sized(PHOTOS, 500)
+
+    def make(path: Path) -> None:
+        with mddb.connect(path) as db:
+            assert db.import_files(*(lines(setting, at * count, count) for at in range(files))).ok
+
+    return setting.kept(f"photos-{files * count}.mddb", make)

@@ -1,28 +1,35 @@
-"""Ladybug, for graphs.py to drive in the peers' environment: one JSON request a line.
+"""Scene graphs in Ladybug.
 
 Objects are loaded sorted by type, with types numbered so that a group is a range, and each
 relation has a table of its own.
 """
 
 import json
-import sys
-import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any
 
 import ladybug
 import pyarrow as pa
 
-connection = ladybug.Connection(ladybug.Database(sys.argv[1]))
-connection.execute(
-    "CREATE NODE TABLE O(id INT64 PRIMARY KEY, type INT32, photo INT32, cx INT32, weight FLOAT)"
-)
-connection.execute("CREATE NODE TABLE Photo(id INT32 PRIMARY KEY, uri STRING)")
-tables, counts = set(), {"objects": 0, "photos": 0}
+connection: ladybug.Connection
+tables: set[str] = set()
+counts: Counter[str] = Counter()
 
 
-def load(path, codes):
+def create(path: Path) -> None:
+    global connection
+    connection = ladybug.Connection(ladybug.Database(str(path)))
+    run(
+        "CREATE NODE TABLE O(id INT64 PRIMARY KEY, type INT32, photo INT32, cx INT32, weight FLOAT)"
+    )
+    run("CREATE NODE TABLE Photo(id INT32 PRIMARY KEY, uri STRING)")
+
+
+def load(path: Path, codes: dict[str, int]) -> None:
+    """An object's weight is its factor in mddb's score, so that both rank alike."""
     nodes, edges, photos = [], defaultdict(list), []
-    with open(path) as lines:  # noqa: PTH123
+    with path.open() as lines:
         for line in lines:
             if "uri" not in (document := json.loads(line)):
                 continue
@@ -48,12 +55,5 @@ def load(path, codes):
         connection.execute(f"COPY {name} FROM $rows", {"rows": table})
 
 
-def run(query):
-    began, used = time.perf_counter(), time.process_time()
-    rows = connection.execute(query).get_all()
-    return time.perf_counter() - began, time.process_time() - used, rows
-
-
-for line in sys.stdin:
-    verb, *arguments = json.loads(line)
-    print(json.dumps({"load": load, "run": run}[verb](*arguments)), flush=True)
+def run(query: str) -> Any:
+    return connection.execute(query).get_all()

@@ -1,10 +1,10 @@
-"""Footage for the shot benchmarks: spliced with known transitions, or re-encoded for timing."""
+"""Footage that is spliced from photos and clips, with known cuts, dissolves, fades and wipes."""
 
 from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,36 +14,14 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from mddb.ingest.source import FileSource
-from mddb.model.steps import SAMPLE_RATE
-from mddb.perception.container import packets
+from benchmarks.harness.command import Setting
+from benchmarks.inputs.footage import encode
 
-FPS = 25
 SIZE = 640, 360
 Picture = NDArray[np.float32]
-ENCODINGS: dict[str, tuple[int, str, dict[str, str]]] = {
-    "h264-1080.mp4": (1080, "libx264", {"preset": "veryfast"}),
-    "h264-720.mp4": (720, "libx264", {"preset": "veryfast"}),
-    "h264-360.mp4": (360, "libx264", {"preset": "veryfast"}),
-    "h264-baseline-720.mp4": (720, "libx264", {"preset": "veryfast", "profile": "baseline"}),
-    "hevc-720.mp4": (720, "libx265", {"preset": "ultrafast", "x265-params": "log-level=none"}),
-    "vp9-720.webm": (720, "libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "b": "2M"}),
-    "av1-720.mkv": (720, "libsvtav1", {"preset": "11"}),
-    "mpeg2-576.mpg": (576, "mpeg2video", {"b": "5M", "bf": "2"}),
-    "mpeg4-360.avi": (360, "mpeg4", {"b": "1M"}),
-}
 
 _ONE_SHOT = ("cars", "chaplin", "cockatoo_720p", "his_girl_friday", "people_one_by_one")
 _KINDS = {"cut": 0.42, "dissolve": 0.32, "fade": 0.16, "white": 0.05, "wipe": 0.05}
-_TIMED = (
-    "bokeh_1080p.mp4",
-    "tears_of_steel_battle.webm",
-    "vlog.mp4",
-    "big_buck_bunny_720p.webm",
-    "cockatoo_720p.mp4",
-    "sintel_trailer.mp4",
-    "bikes.mp4",
-)
 
 
 class Label(NamedTuple):
@@ -54,103 +32,24 @@ class Label(NamedTuple):
     last: int
 
 
-def spliced(data: Path, folder: Path, seed: int, tuning: bool) -> tuple[Path, list[Label]]:
+def spliced(setting: Setting, seed: int, tuning: bool) -> tuple[Path, list[Label]]:
     """A video of 30 shots and its transitions. Tuning and reporting share no source material."""
-    path = folder / f"spliced-{'tuning' if tuning else 'report'}-{seed}.mp4"
-    if not path.with_suffix(".json").exists():
+    name = f"spliced-{'tuning' if tuning else 'report'}-{seed}"
+
+    def make(listing: Path) -> None:
         labels: list[Label] = []
         random = np.random.default_rng([seed, tuning])
-        frames = _joined(_shots(_sources(data, tuning), random), random, labels)
+        frames = _joined(_shots(_sources(setting.data, tuning), random), random, labels)
         logo = _lettering("TV 5", (520, 45), 1.2) * (seed % 3 == 0)
         pictures = (np.maximum(each, logo).clip(0, 255).astype(np.uint8) for each in frames)
         # Odd seeds have a keyframe every two seconds, wherever the cuts fall.
         options = {"preset": "veryfast"} | ({"g": "50", "sc_threshold": "0"} if seed % 2 else {})
-        encode(path, (av.VideoFrame.from_ndarray(each) for each in pictures), "libx264", options)
-        path.with_suffix(".json").write_text(json.dumps(labels))
-    return path, [Label(*each) for each in json.loads(path.with_suffix(".json").read_text())]
+        encode(video, map(av.VideoFrame.from_ndarray, pictures), "libx264", options, 25)
+        listing.write_text(json.dumps(labels))
 
-
-def minute(data: Path, folder: Path, name: str) -> Path:
-    """1,800 frames of real footage from seven videos, at 30 a second, in one of `ENCODINGS`."""
-    height, codec, options = ENCODINGS[name]
-    size = height * 16 // 9, height
-
-    def frames() -> Iterator[av.VideoFrame]:
-        for each in _TIMED:
-            with av.open(str(data / "video" / each)) as container:
-                skipped = 240 if container.duration and container.duration > 25e6 else 0
-                for frame in itertools.islice(container.decode(video=0), skipped, skipped + 280):
-                    yield frame.reformat(*size, "yuv420p", interpolation="BICUBIC")
-
-    if not (path := folder / name).exists():
-        draft = path.with_stem(f"draft-{path.stem}")
-        encode(draft, itertools.islice(frames(), 1800), codec, options, 30)
-        draft.rename(path)
-    return path
-
-
-def with_speech(data: Path, video: Path, seconds: float = 60, length: float = 60) -> Path:
-    """A copy of a video, in which LibriSpeech's readers speak for the first of its seconds."""
-    if (path := video.with_stem(f"{video.stem}-speech")).exists():
-        return path
-    clips = sorted((data / "speech-librispeech").glob("*.flac"))[::3]
-    sound = np.concatenate([chunk for each in clips for chunk in FileSource(each).sound()])
-    sound = np.pad(sound[: int(seconds * SAMPLE_RATE)], (0, int((length - seconds) * SAMPLE_RATE)))
-    with av.open(str(video)) as source, av.open(str(path), "w") as container:
-        pictures = container.add_stream_from_template(source.streams.video[0])
-        track = container.add_stream("aac", SAMPLE_RATE, layout="mono")
-        frame = av.AudioFrame.from_ndarray(sound[None], "flt", "mono")
-        frame.sample_rate, frame.pts = SAMPLE_RATE, 0
-        container.mux([*track.encode(frame), *track.encode(None)])
-        for packet in packets(source):
-            packet.stream = pictures
-            container.mux(packet)
-    return path
-
-
-def looped(data: Path, folder: Path, minutes: int) -> Path:
-    """Six minutes of filmed photos and a fixed camera, with half a minute of speech, repeated."""
-
-    def frames() -> Iterator[av.VideoFrame]:
-        for photo in _sources(data, False)[0][:6]:
-            picture = cv2.resize(cv2.imread(str(photo)), SIZE)
-            yield from [av.VideoFrame.from_ndarray(picture, "bgr24")] * 550
-        with av.open(str(data / "video" / "people_one_by_one.mp4")) as container:
-            for frame in itertools.islice(container.decode(video=0), 300):
-                yield frame.reformat(*SIZE)
-
-    if (path := folder / f"looped-{minutes}.mp4").exists():
-        return path
-    encode(folder / "six.mp4", frames(), "libx264", {"preset": "veryfast"}, 10)
-    six = with_speech(data, folder / "six.mp4", 30, 360)
-    with av.open(str(six)) as template, av.open(str(path), "w") as container:
-        streams = [container.add_stream_from_template(each) for each in template.streams]
-        for start in range(0, 60 * minutes, 360):
-            with av.open(str(six)) as source:
-                for packet in packets(source):
-                    if packet.stream.type == "video" or 0 <= packet.pts * packet.time_base < 359:
-                        offset = int(start / packet.time_base)
-                        packet.pts, packet.dts = packet.pts + offset, packet.dts + offset
-                        packet.stream = streams[packet.stream_index]
-                        container.mux(packet)
-    return path
-
-
-def encode(
-    path: Path, frames: Iterable[av.VideoFrame], codec: str, options: dict[str, str], fps: int = FPS
-) -> None:
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, fps, options=dict(options))
-        assert isinstance(stream, av.VideoStream)
-        context = stream.codec_context
-        context.thread_type, context.pix_fmt = "FRAME", "yuv420p"
-        for number, frame in enumerate(frames):
-            if number == 0:
-                context.width, context.height = frame.width, frame.height
-                context.time_base = 1 / context.framerate
-            frame.pts, frame.time_base, frame.pict_type = number, context.time_base, 0
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
+    video = setting.work / f"{name}.mp4"
+    labels = json.loads(setting.kept(f"{name}.json", make).read_text())
+    return video, [Label(*each) for each in labels]
 
 
 def _sources(data: Path, tuning: bool) -> tuple[list[Path], list[Path]]:

@@ -1,0 +1,1 @@
+"""How right the answers are, on public data."""

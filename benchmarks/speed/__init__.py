@@ -1,0 +1,1 @@
+"""The speed targets, each beside its peer."""
