@@ -127,7 +127,7 @@ class ExpressionBinder:
     def likeness(self, alternatives: Iterable[s.LooksLike]) -> b.Node:
         """A node that stands for the moments that look like any of some examples."""
         self.patterns.steps.add("embed")
-        found = tuple(
+        examples = tuple(
             self.analyses.looks_like(
                 text_of(example.value, "what follows LOOKS LIKE"),
                 example.is_file,
@@ -136,7 +136,7 @@ class ExpressionBinder:
             for each in alternatives
             for example in each.examples
         )
-        return msgspec.structs.replace(self.patterns.new_node(), stands_for=b.Likeness(found))
+        return msgspec.structs.replace(self.patterns.new_node(), stands_for=b.Likeness(examples))
 
     def variable(self, written: s.Variable) -> b.Node | b.Edge:
         if written.text not in self.variables:

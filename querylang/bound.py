@@ -33,11 +33,18 @@ class Moments(NamedTuple):
     scores: NDArray[Any]
 
 
+class Example(Protocol):
+    """A text or a picture. Stored pictures are compared with it only when they are asked for."""
+
+    def moments(self, docs: NDArray[Any] | None) -> Moments:
+        """Where the pictures of some documents, or of all, are enough like it."""
+
+
 class Analyses(Protocol):
     """What a query needs from outside SQL."""
 
-    def looks_like(self, example: str, is_file: bool, least: float) -> Moments:
-        """Where the pictures are at least so like a text or a picture file."""
+    def looks_like(self, example: str, is_file: bool, least: float) -> Example:
+        """A text or a picture file, and the least likeness that counts."""
 
     def conforming(self, model: syntax.Name) -> Sequence[int]:
         """The ids of the documents that a stored grammar or set of rules finds no fault in."""
@@ -90,7 +97,12 @@ class Concept(Bound, frozen=True):
 
 
 class Likeness(Bound, frozen=True):
-    found: tuple[Moments, ...]
+    examples: tuple[Example, ...]
+    docs: NDArray[Any] | None = None
+    """The only documents that are worth searching, if that is known."""
+
+    def moments(self) -> list[Moments]:
+        return [each.moments(self.docs) for each in self.examples]
 
 
 class Steps(Bound, frozen=True):

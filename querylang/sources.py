@@ -87,7 +87,7 @@ def _moments(branch: Branch, source: b.Concept | b.Likeness) -> str:
                     ("place", "lo", "hi", "score"), each[1:], kinds, strict=True
                 )
             }
-            for each in source.found
+            for each in source.moments()
         )
         found, scope = f"({union(select(each, '(SELECT 1)') for each in lists)})", "segment"
     level = "unit" if "unit" in (branch.scope, scope) else "segment"

@@ -23,7 +23,7 @@ from mddb.storage.markers import Marker
 PATIENCE = {False: 60.0, True: 600.0}
 """How many seconds a reader, and a writer, waits for other processes."""
 IDLE = 3.0
-_WATCH = 0.04
+_WATCH = 0.02
 _RETRY = 0.005
 
 

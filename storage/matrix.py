@@ -29,6 +29,8 @@ Vectors = NDArray[np.float32]
 LEAST = 5_000
 """Fewer vectors than this are read from the database in a few milliseconds, and get no file."""
 _BLOCK = 16_384
+_FEW = 0.3
+"""Picking out a larger share of a block takes longer than comparing all of it."""
 _UNSAVED = 0.1
 """The share of the vectors that may be newer than the file before it is made again."""
 
@@ -54,19 +56,25 @@ class Matrix:
         if len({block.shape[1] for block in self._blocks}) > 1:
             raise _foreign()
 
-    def best_cosines(self, examples: Vectors) -> Vectors:
-        """For each vector, its greatest product with any row of `examples`."""
+    def best_cosines(self, examples: Vectors, chosen: NDArray[np.intp]) -> Vectors:
+        """For each of some vectors, its greatest product with any row of `examples`."""
         if self._blocks and self._blocks[0].shape[1] != examples.shape[1]:
             raise _foreign()
 
-        def best(block: Vectors) -> Vectors:
+        rows, starts = self._rows[chosen], np.cumsum([0, *map(len, self._blocks)])
+        is_wanted, cosines = np.zeros(starts[-1], bool), np.empty(starts[-1], np.float32)
+        is_wanted[rows] = True
+
+        def compare(block: Vectors, start: int) -> None:
+            wanted = np.flatnonzero(is_wanted[start : start + len(block)])
+            at = wanted if len(wanted) < _FEW * len(block) else slice(None)
             # Not `@`: the threads of BLAS spin while they wait, and crawl on a busy machine.
-            return np.asarray(np.vecdot(block[:, None], examples).max(axis=1))
+            products = np.vecdot(block[at, None], examples)
+            cosines[start : start + len(block)][at] = products.max(axis=1)
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            parts = list(pool.map(best, self._blocks))
-        cosines: Vectors = np.concatenate([*parts, np.zeros(0, np.float32)])[self._rows]
-        return cosines
+            list(pool.map(compare, self._blocks, starts))
+        return np.asarray(cosines[rows])
 
     def _first_unsaved(self, digests: pa.ChunkedArray, blocks: list[pa.RecordBatch]) -> int | None:
         """The first document that has a vector which the blocks lack."""

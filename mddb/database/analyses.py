@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mddb.model.document import Document
-from mddb.querylang.bound import Moments, Query
+from mddb.querylang.bound import Example
 from mddb.querylang.syntax import Name
 
 if TYPE_CHECKING:
-    from mddb.database.likeness import Likeness, Rows
+    from mddb.database.likeness import Likeness
     from mddb.database.reading import Reader
 
 
@@ -31,16 +31,8 @@ class Analyses:
 
         return containing(self._reader, example)
 
-    def looks_like(self, example: str, is_file: bool, least: float) -> Moments:
-        return self._likeness.moments(example, is_file, least)
-
-    def rows(self, query: Query, fetch: Callable[[Query], Rows]) -> Rows:
-        """What `fetch` gives for a query, which `LOOKS LIKE` may find by shorter ones."""
-        if not any(node.is_condition for node in query.pattern.nodes):
-            return fetch(query)
-        from mddb.database.likeness import best_rows
-
-        return best_rows(query, fetch)
+    def looks_like(self, example: str, is_file: bool, least: float) -> Example:
+        return self._likeness.example(example, is_file, least)
 
     @cached_property
     def _likeness(self) -> Likeness:

@@ -1,15 +1,15 @@
-"""`LOOKS LIKE`: scoring the stored embeddings, and finding the best rows without sorting all."""
+"""`LOOKS LIKE`: scoring the stored embeddings against a text or a picture."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from mddb.database.library import Library
 from mddb.errors import LimitError, MediaError
@@ -23,11 +23,25 @@ from mddb.storage.matrix import Matrix, Vectors
 
 LONGEST_EXAMPLE = 60
 """The most seconds of video that a query analyses, for an example that is not in the database."""
-SHORTLIST = 150
-"""How many moments are tried at first for each row that is asked for."""
-_ROUNDING = 1e-6
 
-Rows = list[tuple[Any, ...]]
+
+class Example:
+    """Compares each stored vector with its own at most once, when that is first needed."""
+
+    def __init__(
+        self, matrix: Matrix, vectors: Vectors, scale: Callable[[Vectors], Any], least: float
+    ) -> None:
+        self._matrix, self._vectors, self._scale, self._least = matrix, vectors, scale, least
+        self._scores = np.full(len(matrix.docs), np.nan)
+
+    def moments(self, docs: NDArray[Any] | None) -> b.Moments:
+        matrix, scores = self._matrix, self._scores
+        is_asked = np.ones(len(scores), bool) if docs is None else np.isin(matrix.docs, docs)
+        if len(new := np.flatnonzero(is_asked & np.isnan(scores))):
+            scores[new] = self._scale(matrix.best_cosines(self._vectors, new))
+        at = np.flatnonzero(is_asked & (scores >= self._least))
+        columns = matrix.docs, matrix.segments, matrix.starts, matrix.ends, scores
+        return b.Moments(*(each[at] for each in columns))
 
 
 class Likeness:
@@ -40,19 +54,16 @@ class Likeness:
         self._analysed = lru_cache(32)(self._analyse)
         self._step = EmbedStep()
 
-    def moments(self, example: str, is_file: bool, least: float) -> b.Moments:
+    def example(self, example: str, is_file: bool, least: float) -> Example:
         store = self._library.store
         if self._matrix is None or self._matrix[0] != store.changes:
             self._matrix = store.changes, Matrix(store)
         matrix = self._matrix[1]
         if is_file:
-            scores = likeness.to_picture(matrix.best_cosines(self._of_file(example)))
-        elif len(matrix.docs):
-            scores = likeness.to_text(matrix.best_cosines(self._of_text(example)[None]), example)
-        else:  # No answer is worth fetching a model for.
-            scores = np.zeros(0)
-        found = b.Moments(matrix.docs, matrix.segments, matrix.starts, matrix.ends, scores)
-        return _chosen(found, scores >= least)
+            return Example(matrix, self._of_file(example), likeness.to_picture, least)
+        # No answer is worth fetching a model for, where nothing is stored.
+        vectors = self._of_text(example)[None] if len(matrix.docs) else np.zeros((0, 0), np.float32)
+        return Example(matrix, vectors, partial(likeness.to_text, text=example), least)
 
     def _of_file(self, name: str) -> Vectors:
         """The vectors of an example: those that are stored, unless the file has changed since."""
@@ -94,45 +105,6 @@ class Likeness:
         if not self._step.accepts(document):
             raise MediaError("it is neither a picture nor a video")
         return self._step.run(source, document)
-
-
-def best_rows(query: b.Query, fetch: Callable[[b.Query], Rows]) -> Rows:
-    """The rows of a query with `LOOKS LIKE`, from the documents that look most alike if possible.
-
-    A row depends on its own document alone, and cannot rank above that document's best moment. So
-    once the last row that is asked for beats every document left out, the answer is exact.
-    """
-    nodes = query.pattern.nodes
-    node = next(each for each in nodes if each.is_condition)
-    order = query.order[0] if query.order else b.Order(b.Field("number", "row", "score"), True)
-    roots = {"score": len(nodes), "likeness": 1}
-    root = next((n for x, n in roots.items() if order.expression == b.Field("number", "row", x)), 0)
-    is_plain = not (query.partial or query.grouped or query.gives_units)
-    if not (query.limit and root and order.descending and is_plain):
-        return fetch(query)
-    assert isinstance(node.stands_for, b.Likeness)
-    found = node.stands_for.found
-    docs, scores = (
-        np.concatenate([getattr(x, name) for x in found]) for name in ("docs", "scores")
-    )
-    count = SHORTLIST * (query.limit + query.offset)
-    while 4 * count < len(scores):
-        edge = np.partition(scores, -count)[-count]
-        kept = tuple(_chosen(each, np.isin(each.docs, docs[scores >= edge])) for each in found)
-        fewer = (replace(x, stands_for=b.Likeness(kept)) if x is node else x for x in nodes)
-        pattern = replace(query.pattern, nodes=tuple(fewer))
-        items = (*query.items, b.Item("", order.expression))
-        rows = fetch(replace(query, pattern=pattern, items=items))
-        if len(rows) == query.limit and rows[-1][-1] > edge ** (1 / root) + _ROUNDING:
-            return [row[:-1] for row in rows]
-        # The rows that came show how rarely the rest of the query holds.
-        count *= max(4, 3 * query.limit // (len(rows) + 1))
-    return fetch(query)
-
-
-def _chosen(moments: b.Moments, mask: Any) -> b.Moments:
-    at = np.flatnonzero(mask)
-    return moments if len(at) == len(mask) else b.Moments(*(column[at] for column in moments))
 
 
 def _embeddings(document: Document) -> list[bytes]:

@@ -19,7 +19,7 @@ from mddb.model.layers import shrink
 from mddb.model.words import snippet
 from mddb.querylang import bound, syntax
 from mddb.querylang.binder import Binder
-from mddb.querylang.compiler import compile_matched, compile_query, compile_units
+from mddb.querylang.compiler import compile_documents, compile_matched, compile_query, compile_units
 from mddb.querylang.parser import parse
 from mddb.querylang.selection import Trees
 from mddb.querylang.sql import Sql
@@ -62,7 +62,16 @@ class Reader:
                 sql = compile_query(query, catalog, trees)
             return _decoded(query, self._run(sql))
 
-        rows = self.analyses.rows(query, fetch)
+        def documents(query: bound.Query, most: int) -> list[int]:
+            text, parameters = compile_documents(query, catalog, trees)
+            return [doc for (doc,) in self._run(Sql(f"{text} LIMIT {most}", parameters)).rows]
+
+        if any(node.is_condition for node in query.pattern.nodes):
+            from mddb.database.shortlists import best_rows, narrowed
+
+            rows = best_rows(narrowed(query, catalog, documents), fetch)
+        else:
+            rows = fetch(query)
         self.forest.save()
         return rows
 

@@ -7,7 +7,7 @@ import pytest
 
 import mddb
 from mddb import Asset, Document, Object, Segment, Unit
-from mddb.database import likeness
+from mddb.database import shortlists
 from mddb.storage import matrix
 
 EXAMPLE = np.float32([1, 0, 0, 0])
@@ -67,12 +67,37 @@ def mixed():
     ],
 )
 def test_a_limit_gives_the_head_of_the_whole_answer(mixed, monkeypatch, query):
-    monkeypatch.setattr(likeness, "SHORTLIST", 1)
+    monkeypatch.setattr(shortlists, "SHORTLIST", 1)
     whole = mixed.execute(query).fetchall()
     assert len(whole) > 12
     for limit, offset in (1, 0), (5, 7):
         head = mixed.execute(f"{query} LIMIT {limit} OFFSET {offset}").fetchall()
         assert head == whole[offset : offset + limit]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "[Cup] WHERE {}",
+        "[Cup], [Dog] WITHIN DOCUMENT WHERE {}",
+        "[Dog ?d] WHERE {} AND ?d.confidence > 0.4 AND score < 0.6",
+        "[Dog] WHERE {} AND NOT EXISTS ([Car]) AND end - start < 3",
+        "* WHERE uri LIKE 'f1%' AND {} AND segment = 's1'",
+        "* WHERE {} AND (doc.kind = 'video' OR score > 0.99) AND {}",
+        "PARTIAL [Cup], [Car] WHERE {}",
+    ],
+)
+def test_comparing_only_the_documents_that_a_filter_allows_changes_nothing(
+    mixed, monkeypatch, query
+):
+    query = "SELECT " + query.replace("{}", "LOOKS LIKE FILE 'example' >= 0.1")
+    whole = mixed.execute(query).fetchall()
+    monkeypatch.setattr(shortlists, "MANY_VECTORS", 0)
+    monkeypatch.setattr(shortlists, "SELECTIVE", 1)
+    monkeypatch.setattr(shortlists, "SHORTLIST", 1)
+    assert len(whole) > 2
+    assert mixed.execute(query).fetchall() == whole
+    assert mixed.execute(f"{query} LIMIT 2").fetchall() == whole[:2]
 
 
 def test_a_row_lasts_while_the_likeness_does():
