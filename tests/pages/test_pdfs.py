@@ -213,7 +213,7 @@ def test_a_password_is_asked_for_used_and_never_stored(tmp_path, capsys, monkeyp
     [
         (b"", "empty file"),
         (pdf(report())[:900], "damaged or truncated PDF"),
-        (b"<html>Not found</html>", "not in a known format"),
+        (b"<html>Not found</html>", "it holds text"),
         (pdf([]), "PDF"),
     ],
     ids=["empty", "truncated", "html", "no pages"],

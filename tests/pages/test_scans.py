@@ -75,6 +75,7 @@ def test_each_page_of_a_tiff_is_a_page_and_a_photo_in_it_is_a_picture(add, ask, 
 def test_photos_and_embedded_pictures_are_not_taken_for_pages(db, add, ask, page, tmp_path):
     db.ingest(samples.photos().values(), steps=["structure"])
     page.save(tmp_path / "shot.png")
+    add(page.resize((400, 566), Image.Resampling.LANCZOS), "preview.png")
     assert add(b"<p>A screenshot: <img src=shot.png>", "a.html").notes == ()
     assert {each.kind for each in db.documents()} == {"image", "markup"}
 

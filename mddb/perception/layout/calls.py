@@ -1,56 +1,96 @@
 """Calling one of pdfium's functions for many things at once. The caller holds pdfium's lock.
 
 pdfium answers about one character or object at a time, and ctypes spends far longer on checking
-pointers than pdfium on answering. So handles are passed as plain addresses, and answers are written
-straight into an array.
+arguments than pdfium on answering. So the functions are called unchecked. Handles are plain
+addresses, and answers are written straight into an array whose pointers are made only once.
 """
 
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
 import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
+Column = int | Sequence[int]
+"""An argument: the same for every call, or one for each. At least one is of the second sort."""
+
+_ROWS, _ROW_BYTES = 512, 32
+_SCRATCH = ctypes.create_string_buffer(_ROWS * _ROW_BYTES)
+
 
 def address(handle: Any) -> int:
     return ctypes.cast(handle, ctypes.c_void_p).value or 0
 
 
-@cache
-def plain(name: str) -> Callable[..., Any]:
-    """A function of pdfium that takes and gives addresses for pointers, and `None` for null."""
-    function = getattr(pdfium, name)
-    kinds = (
-        ctypes.c_void_p if issubclass(each, ctypes._Pointer) else each
-        for each in (function.restype, *function.argtypes)
-    )
-    return ctypes.PYFUNCTYPE(*kinds)(address(function))
-
-
-def results(name: str, *columns: Iterable[Any]) -> list[Any]:
-    """What the function returns for each row of arguments."""
-    return list(map(plain(name), *columns))
+def results(name: str, *columns: Column) -> list[int]:
+    """What the function returns for each row of arguments. A null handle is 0."""
+    return list(map(_unchecked(name)[0], *_arguments(name, columns)))
 
 
 def outputs(
-    name: str, kind: type[np.generic], width: int, *columns: Sequence[Any], default: int = 0
+    name: str, kind: type[np.generic], width: int, *columns: Column, default: int = 0
 ) -> NDArray[np.float64]:
     """For each row of arguments, the `width` numbers that the function writes, if it can.
 
     Its remaining arguments point to one number each, or to one structure of them all.
     """
-    table = np.full((len(columns[0]), width), default, kind)
-    start, function = table.ctypes.data, plain(name)
-    pointers = (
-        range(start + at * table.itemsize, start + table.nbytes, width * table.itemsize)
-        for at in range(len(getattr(pdfium, name).argtypes) - len(columns))
+    function, converters = _unchecked(name)
+    scratch, arguments = _table(kind, width), _arguments(name, columns)
+    pointers = [_pointers(at * scratch.itemsize) for at in range(len(converters) - len(columns))]
+    table = np.empty((len(next(e for e in columns if not isinstance(e, int))), width))
+    for start in range(0, len(table), _ROWS):
+        written = scratch[: len(table) - start]
+        written.fill(default)
+        list(map(function, *(islice(each, _ROWS) for each in arguments), *pointers))
+        # Damaged files give numbers that would overflow later.
+        table[start : start + _ROWS] = np.where(abs(written) < 1e9, written, 0)
+    return table
+
+
+def texts(name: str, handles: Sequence[int]) -> list[str]:
+    """For each handle, the short string that the function writes, if it can."""
+    buffers = [ctypes.create_string_buffer(256) for _ in handles]
+    results(name, handles, list(map(ctypes.addressof, buffers)), 256)
+    return [each.value.decode("latin-1") for each in buffers]
+
+
+@cache
+def _unchecked(name: str) -> tuple[Any, list[Callable[[int], Any] | None]]:
+    """The function, and what converts each of its arguments unless that is a C `int`."""
+    checked = getattr(pdfium, name)
+    gives_handle = issubclass(checked.restype, ctypes._Pointer)
+    function: Any = ctypes.PYFUNCTYPE(ctypes.c_size_t if gives_handle else checked.restype)(
+        address(checked)
     )
-    for _ in map(function, *columns, *pointers):
-        pass
-    # Damaged files give numbers that would overflow later.
-    return np.where(abs(table) < 1e9, table, 0).astype(np.float64)
+    function.argtypes = None
+    kinds: Iterable[Any] = (
+        ctypes.c_void_p if issubclass(each, ctypes._Pointer) else each for each in checked.argtypes
+    )
+    return function, [None if each is ctypes.c_int else each.from_param for each in kinds]
+
+
+def _arguments(name: str, columns: Sequence[Column]) -> list[Iterator[Any]]:
+    arguments: list[Iterator[Any]] = []
+    for column, convert in zip(columns, _unchecked(name)[1], strict=False):
+        if isinstance(column, int):
+            arguments.append(repeat(convert(column) if convert else column))
+        else:
+            arguments.append(map(convert, column) if convert else iter(column))
+    return arguments
+
+
+@cache
+def _table(kind: type[np.generic], width: int) -> NDArray[Any]:
+    return np.frombuffer(_SCRATCH, kind).reshape(_ROWS, -1)[:, :width]
+
+
+@cache
+def _pointers(offset: int) -> list[Any]:
+    """To one place in each row of the scratch table."""
+    return [ctypes.byref(_SCRATCH, at) for at in range(offset, len(_SCRATCH), _ROW_BYTES)]

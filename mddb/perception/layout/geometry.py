@@ -62,13 +62,16 @@ def clusters(boxes: Boxes, gap: float) -> list[Indexes]:
     """
     if len(boxes) < 2:
         return [np.zeros(1, np.intp)] * len(boxes)
-    cells = (np.maximum(boxes + np.array([0, 0, gap, gap]), 0) / _CELL).astype(np.intp)
-    cells -= np.tile(cells[:, :2].min(axis=0), 2)
-    grid = np.zeros((cells[:, 3].max() + 1, cells[:, 2].max() + 1), np.uint8)
-    for x0, y0, x1, y1 in cells.tolist():
+    cells = (np.maximum(np.add(boxes, (0, 0, gap, gap)), 0) / _CELL).astype(np.intp)
+    cells = (cells.reshape(-1, 2) - (cells[:, 0].min(), cells[:, 1].min())).reshape(-1, 4)
+    lefts, tops, rights, bottoms = cells.T.tolist()
+    grid = np.zeros((max(bottoms) + 1, max(rights) + 1), np.uint8)
+    for x0, y0, x1, y1 in set(zip(lefts, tops, rights, bottoms, strict=True)):
         grid[y0 : y1 + 1, x0 : x1 + 1] = 1
+    # For wider labels OpenCV wakes its threads, which takes longer than the work.
+    labels = cv2.connectedComponents(grid, ltype=cv2.CV_16U)[1][cells[:, 1], cells[:, 0]]
     groups = defaultdict(list)
-    for at, label in enumerate(cv2.connectedComponents(grid)[1][cells[:, 1], cells[:, 0]].tolist()):
+    for at, label in enumerate(labels.tolist()):
         groups[label].append(at)
     return [np.array(group) for group in groups.values()]
 

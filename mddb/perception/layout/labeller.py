@@ -127,7 +127,7 @@ class Labeller:
 
 @cache
 def shipped() -> Labeller:
-    """The labeller that `benchmarks/layout_train.py` makes."""
+    """The labeller that `benchmarks/training/page_labels.py` makes."""
     with np.load(_SHIPPED) as saved:
         return Labeller.of(saved["labels"].tolist(), saved)
 

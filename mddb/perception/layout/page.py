@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 SCAN_SIDE = 1800
 """The longer side of the pictures from which scans are laid out."""
+_LEAST_PIXELS = 600
+"""No page can be read at a smaller size, so such a picture is a diagram or a cover."""
 
 
 class Page(NamedTuple):
@@ -87,6 +89,8 @@ def scanned_page(picture: Pixels, size: tuple[float, float], first: bool, thumbn
 
 def photographed_page(picture: Pixels, size: tuple[float, float], thumbnail: int) -> Page | None:
     """The same, for a picture that may be of anything: `None` unless it is of a page."""
+    if max(size) < _LEAST_PIXELS:
+        return None
     pose, sheet = _sheet_in(picture)
     return _seen(picture, size, True, thumbnail, pose, sheet) if scan.is_page(sheet) else None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -40,7 +41,7 @@ def layers_of(
     segment: Segment, components: Sequence[Component]
 ) -> tuple[list[Unit], list[model.Mapping]]:
     """The structural unit of a page's blocks, and the semantic unit of their labels."""
-    blocks, labels, scale = [], [], _scale(segment)
+    blocks, labels, named, scale = [], [], [], _scale(segment)
     for number, (block, label, column) in enumerate(components, 1):
         properties = {
             "content": block.content,
@@ -49,18 +50,22 @@ def layers_of(
             **{name: getattr(block, name) for name in _MEASURES},
         }
         known = {name: value for name, value in properties.items() if value}
-        blocks.append(Object(f"b{number}", "Block", box=block.box, properties=known))
+        [own] = names = _names(number)
+        blocks.append(Object(own, "Block", box=block.box, properties=known))
         if label:
-            text = block.text or None
-            labels.append(Object(f"b{number}", label[0], text=text, confidence=label[1]))
-    order = tuple(Relation("next", (a.id,), (b.id,)) for a, b in pairwise(labels))
+            labels.append(Object(own, label[0], text=block.text or None, confidence=label[1]))
+            named.append(names)
+    order = tuple(Relation("next", *pair) for pair in pairwise(named))
     below = Unit(blocks_unit(segment.id), "structural", segment.id, tuple(blocks))
     above = Unit(labels_unit(segment.id), "semantic", segment.id, tuple(labels), order)
-    mappings = [
-        model.Mapping(Members(below.id, (each.id,)), Members(above.id, (each.id,)))
-        for each in labels
-    ]
+    mappings = [model.Mapping(Members(below.id, each), Members(above.id, each)) for each in named]
     return [unit for unit in (below, above) if unit.objects], mappings
+
+
+@cache
+def _names(number: int) -> tuple[str]:
+    """A block's id, made once for all the pages of a long document."""
+    return (f"b{number}",)
 
 
 def pages_of(document: Document) -> Iterator[StoredPage]:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import ctypes
 import re
 import unicodedata
-from collections import defaultdict
+from functools import lru_cache
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
 from mddb.errors import MediaError
-from mddb.perception.layout.calls import address, outputs, plain, results
+from mddb.perception.layout.calls import address, outputs, results, texts
 from mddb.perception.layout.geometry import Boxes, Indexes, Mask, stacked
 from mddb.perception.layout.lines import LEFTWARD
 
@@ -62,7 +61,7 @@ def read_text(page: Any) -> TextLayer:
 def _read(text: int, count: int) -> TextLayer:
     if count > MOST_CHARACTERS:
         raise MediaError(f"the page has over {MOST_CHARACTERS:,} characters")
-    codes = np.array(results("FPDFText_GetUnicode", [text] * count, range(count)), np.uint32)
+    codes = np.array(results("FPDFText_GetUnicode", text, range(count)), np.uint32)
     inked = np.flatnonzero(~_SPACES[np.minimum(codes, 0x10000)])
     if not len(inked):
         return TextLayer([], stacked([]), np.zeros((0, 6)), np.zeros(0, np.intp))
@@ -90,7 +89,7 @@ def _read(text: int, count: int) -> TextLayer:
 
 
 def _about(what: str, kind: type[np.generic], width: int, text: int, at: Indexes) -> Boxes:
-    return outputs(f"FPDFText_{what}", kind, width, [text] * len(at), at.tolist())
+    return outputs(f"FPDFText_{what}", kind, width, text, at.tolist())
 
 
 def _word_starts(boxes: Boxes, spaced: Mask) -> Indexes:
@@ -119,7 +118,7 @@ def _without_tracking(
     )
     gaps = (left[:, 1:] - right[:, :-1]) / np.maximum(abs(top - bottom)[:, 1:2], 1e-3)
     spaces = (at[:, 1:] - 1).ravel().tolist()
-    made = np.reshape(results("FPDFText_IsGenerated", [text] * len(spaces), spaces), (-1, 2)) == 1
+    made = np.reshape(results("FPDFText_IsGenerated", text, spaces), (-1, 2)) == 1
     even = (made & (gaps > 0) & (gaps < 0.5)).all(axis=1) & (np.ptp(gaps, axis=1) < 0.07)
     return np.delete(starts, np.concatenate([middles[even], middles[even] + 1]))
 
@@ -144,8 +143,8 @@ def _decoded(codes: NDArray[np.uint32]) -> str:
 
 def _styles(text: int, at: Indexes) -> tuple[NDArray[np.float64], Indexes, float]:
     """Some characters' styles, ending in whether they are text; their turns; the share hidden."""
-    owners = results("FPDFText_GetTextObject", [text] * len(at), at.tolist())
-    distinct, firsts, owner = np.unique([each or 0 for each in owners], True, True)
+    owners = results("FPDFText_GetTextObject", text, at.tolist())
+    distinct, firsts, owner = np.unique(owners, return_index=True, return_inverse=True)
     objects, at = distinct.tolist(), at[firsts]
     a, b, c, d, _, _ = _about("GetMatrix", np.float32, 6, text, at).T
     size = outputs("FPDFTextObj_GetFontSize", np.float32, 1, objects)[:, 0]
@@ -153,30 +152,34 @@ def _styles(text: int, at: Indexes) -> tuple[NDArray[np.float64], Indexes, float
     size = abs(size * (a * d - b * c)) / np.maximum(np.hypot(a, b), 1e-9)
     modes = np.array(results("FPDFTextObj_GetTextRenderMode", objects))
     colored = _about("GetFillColor", np.uint32, 4, text, at)[:, :3].max(axis=1) > 90
-    fonts = results("FPDFTextObj_GetFont", objects)
-    samples = defaultdict(list)
-    for font, first in zip(fonts, at.tolist(), strict=True):
-        samples[font].append(first)
-    looks = {font: _looks(font, text, np.array(some[:80])) for font, some in samples.items()}
-    bold, italic, maths, fixed, is_text = np.array([looks[font] for font in fonts]).T
+    fonts = np.array(results("FPDFTextObj_GetFont", objects))
+    used = np.unique(fonts)
+    names = texts("FPDFFont_GetBaseFontName", used.tolist())
+    looks = np.array([*map(_looks, names, results("FPDFFont_GetFlags", used.tolist()))])
+    for nameless in (number for number, name in enumerate(names) if not name):
+        looks[nameless, 3] = _is_fixed(text, at[fonts == used[nameless]][:80])
+    bold, italic, maths, fixed, is_text = looks[used.searchsorted(fonts)].T
     bold |= modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE
-    styles = np.column_stack([size, bold, italic, maths, colored, fixed, is_text])
+    styles = np.array([size, bold, italic, maths, colored, fixed, is_text]).T
     hidden = modes[owner] == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
-    return styles[owner], turns[owner], float(hidden.mean())
+    return styles[owner], turns[owner], np.count_nonzero(hidden) / len(hidden)
 
 
-def _looks(font: int | None, text: int, some: Indexes) -> tuple[bool, ...]:
-    buffer = ctypes.create_string_buffer(256)
-    plain("FPDFFont_GetBaseFontName")(font, buffer, len(buffer))
-    name = buffer.value.decode("latin-1").rpartition("+")[2]
-    flags = max(0, plain("FPDFFont_GetFlags")(font))
+@lru_cache(1000)
+def _looks(name: str, flags: int) -> tuple[bool, ...]:
+    """Whether a font is bold, italic, mathematical and fixed, and whether it draws letters."""
+    name, flags = name.rpartition("+")[2], max(0, flags)
     # The stated weight is derived from stem widths that producers fill in at random.
     bold = bool(_BOLD.search(name) or flags & 1 << 18)
     italic = bool(_ITALIC.search(name) or flags & 1 << 6)
     fixed = bool(_FIXED.search(name.replace("Unicode", "").replace("Monotype", "")))
-    if not name and len(some) > 8:
-        # A bitmap font has no name, so the widths of `some` of its characters must tell.
-        left, _, right, _ = _about("GetLooseCharBox", np.float32, 4, text, some).T
-        low, high = np.percentile(right - left, (10, 80))
-        fixed = bool(high < 1.1 * low)
     return bold, italic, bool(_MATH.search(name)), fixed, not _STROKES.match(name)
+
+
+def _is_fixed(text: int, some: Indexes) -> bool:
+    """A bitmap font has no name, so the widths of `some` of its characters must tell."""
+    if len(some) <= 8:
+        return False
+    left, _, right, _ = _about("GetLooseCharBox", np.float32, 4, text, some).T
+    low, high = np.percentile(right - left, (10, 80))
+    return bool(high < 1.1 * low)
