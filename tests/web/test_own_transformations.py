@@ -1,12 +1,16 @@
 """Transformations in queries: defining them, and when they run."""
 
+import os
+import shutil
 from pathlib import Path
 
 import pytest
 from formulas import selected
+from msgspec.structs import replace
 from sites import Library, patch, write
 
 import mddb
+from mddb.model.document import Object, Unit
 from mddb.model.trees import labelled
 
 PAGES = {"a.html": "<p>one<table><tr><td><b>x</b></table>", "b.html": "<p>two", "c.html": "<hr>"}
@@ -68,6 +72,64 @@ def test_results_last_until_the_page_or_the_version_changes(tmp_path):
     write(tmp_path / "site", {"c.html": "<p>now"})
     assert transformed() == (["c"], 3)
     assert transformed("2") == (["a", "b", "c"], 3)
+
+
+@pytest.mark.parametrize(
+    ("reads", "expected"),
+    [
+        ("tree", [3, 0, 0, 0, 0, 1]),
+        ("contents", [3, 0, 0, 1, 0, 1]),
+        ("document", [3, 0, 1, 1, 1, 1]),
+    ],
+)
+def test_results_outlive_changes_to_what_was_not_read(tmp_path, reads, expected):
+    site, seen = write(tmp_path / "site", PAGES), []
+
+    def apply(document):
+        seen.append(document)
+        return labelled(document.tree, [0], "seen")
+
+    def annotate(db):
+        page = db.get(str(site / "a.html"))
+        note = Unit("note", "semantic", objects=(Object("dog", "Dog"),))
+        db.add(replace(page, units=(*page.units, note)))
+
+    changes = [
+        lambda db: None,
+        lambda db: os.utime(site / "a.html", (1, 1)),
+        lambda db: db.execute("UPDATE (SELECT * WHERE doc.name = 'a.html') SET doc.rating = 5"),
+        annotate,
+        lambda db: shutil.copy(site / "b.html", site / "copy.html"),
+        lambda db: (site / "c.html").write_text("<p>changed"),
+    ]
+    runs = []
+    for change in changes:
+        with mddb.connect(tmp_path / "pages.mddb") as db:
+            change(db)
+            db.ingest(site, steps=["structure"])
+            db.register_transformation(mddb.Transformation("see", apply, ["seen"], reads=reads))
+            assert len(selected(db, "<<see>> {#seen}")) == len(list(site.iterdir()))
+            assert not db.check()
+        runs.append(len(seen) - sum(runs))
+    assert runs == expected
+    given = {(bool(each.units), bool(each.properties)) for each in seen}
+    assert given == {(reads != "tree", reads == "document")}
+
+
+def test_a_stopped_query_keeps_what_it_has_transformed(library):
+    ran = []
+
+    def apply(document):
+        ran.append(document.uri)
+        if len(ran) == 2:
+            library.db.interrupt()
+        return document.tree
+
+    library.db.register_transformation(mddb.Transformation("slow", apply))
+    with pytest.raises(mddb.LimitError, match="goes further"):
+        library.holds("<<slow>> {p}")
+    library.db.add({"uri": "a write, which empties the cache in memory"})
+    assert (library.holds("<<slow>> {p}"), len(ran)) == (["a.html", "b.html"], 3)
 
 
 def test_the_cache_forgets_its_oldest_chains(library, monkeypatch):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from mddb.errors import MediaError
+from mddb.ingest.companions import companions_of
 from mddb.ingest.markup.links import (
     DATA,
     Reference,
@@ -29,7 +30,7 @@ from mddb.ingest.readers import RECORDING_SUFFIXES
 from mddb.ingest.readers.markup import embedding
 from mddb.ingest.source import FileSource
 from mddb.ingest.structure import StructureStep
-from mddb.ingest.walk import companions_of, stamp
+from mddb.ingest.walk import stamp
 from mddb.model.document import Document, Object
 from mddb.model.embedded import MARKUP, part_id
 from mddb.model.pages import PAGED
@@ -203,7 +204,7 @@ class _MusicShare:
         return True
 
     def run(self, source: Source, document: Document) -> Document:
-        from mddb.perception.tonality import music_share
+        from mddb.perception.music.tonality import music_share
 
         return replace(document, properties={MUSIC: music_share(source.sound())})
 

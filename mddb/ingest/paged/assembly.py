@@ -24,7 +24,7 @@ from mddb.perception.tesseract import LANGUAGES_VARIABLE, Engine
 if TYPE_CHECKING:
     from mddb.ingest.source import FileSource
     from mddb.model.steps import Source
-    from mddb.perception.photo import Photo
+    from mddb.perception.media.photo import Photo
 
 MOST_PAGES = 20_000
 _AWAITS_OCR = "there is no text layer, and the step ocr has not run"

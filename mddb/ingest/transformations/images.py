@@ -55,7 +55,7 @@ def like_image(
 ) -> Transformation:
     """Labels the elements that show the picture in a file, at any size and in any colours."""
     from mddb.perception.design import ALIKE, Design
-    from mddb.perception.photo import Photo
+    from mddb.perception.media.photo import Photo
 
     usage = 'like_image("example.png", "label"), with a least likeness up to 1 if you wish'
     name, least = label_of(label, usage), ALIKE if least is None else least
@@ -79,7 +79,7 @@ def like_image(
         return labelled(document.tree, found, name)
 
     version = version_of(hashlib.sha256(example).hexdigest(), name, least)
-    return Transformation("like_image", apply, (name,), version=version)
+    return Transformation("like_image", apply, (name,), version=version, reads="contents")
 
 
 def _labels(picture: Shown) -> Iterator[str]:

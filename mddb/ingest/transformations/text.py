@@ -37,7 +37,8 @@ def words(label: object = None, *given: object) -> Transformation:
                 found.update(_across_tags(document, own, phrase))
         return labelled(document.tree, found, name)
 
-    return Transformation("words", apply, (name,), NEEDS, version_of(name, *map(str, given)))
+    version = version_of(name, *map(str, given))
+    return Transformation("words", apply, (name,), NEEDS, version, "contents")
 
 
 def topic(label: object = None, *given: object) -> Transformation:
@@ -47,7 +48,8 @@ def topic(label: object = None, *given: object) -> Transformation:
     if len(wanted) < _EVIDENCE:
         raise MddbError(f"a topic needs at least {_EVIDENCE} different words; write {usage}")
     apply = _Lexicon({name: wanted}).with_topics
-    return Transformation("topic", apply, (name,), NEEDS, version_of(name, *map(str, given)))
+    version = version_of(name, *map(str, given))
+    return Transformation("topic", apply, (name,), NEEDS, version, "contents")
 
 
 def analyze_text(document: Document) -> Tree:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import msgspec
 
 from mddb.errors import MddbError, QueryError, Span
-from mddb.model.transformation import Transformation
+from mddb.model.document import Document
+from mddb.model.transformation import READS, Reads, Transformation
 from mddb.model.vocabulary import key
 from mddb.querylang import syntax as s
 from mddb.querylang.binding_patterns import unknown
@@ -28,6 +29,19 @@ class Link(NamedTuple):
 
 Chain = tuple[Link, ...]
 MOST_LINKS = 32
+
+
+def reads_of(chain: Chain) -> Reads:
+    """The most that any link reads of a document. An edit by a formula reads only the tree."""
+    wanted = {how.reads for _, _, how in chain if isinstance(how, Transformation)}
+    return next((each for each in reversed(READS) if each in wanted), "tree")
+
+
+def readable(document: Document, reads: Reads) -> Document:
+    """Only what a transformation says that it reads, so that no cached result can go stale."""
+    amounts = list(READS)[: list(READS).index(reads) + 1]
+    fields = {name: getattr(document, name) for each in amounts for name in READS[each]}
+    return Document(**{"uri": "", **fields})
 
 
 def check_length(chain: Sequence[Link]) -> None:
