@@ -24,6 +24,8 @@ class Setting:
     """An empty folder, which is removed when the part ends."""
     scale: float = 1
     seed: int = 0
+    dev: bool = False
+    """Whether to use the part of a data set that is for tuning, and not the held-out part."""
 
     def sized(self, full: int, least: int = 1) -> int:
         """The size of an input at this run's scale."""
@@ -62,7 +64,7 @@ def main(package: str, about: str | None, modules: Mapping[str, str]) -> None:
         start = time.perf_counter()
         with tempfile.TemporaryDirectory(dir=options.work) as scratch:
             places = options.data, options.peers, options.work, Path(scratch)
-            setting = Setting(*places, options.scale, options.seed)
+            setting = Setting(*places, options.scale, options.seed, options.dev)
             process = multiprocessing.get_context("spawn").Process(
                 target=_run, args=(f"{package}.{parts[name]}:{name}", setting)
             )
@@ -94,4 +96,5 @@ def _arguments(about: str | None, parts: list[str]) -> argparse.Namespace:
     add("--work", type=absolute, default="build/benchmarks", metavar="DIR", help=work)
     add("--scale", type=float, default=1, help="multiplies the sizes of timed inputs, for a trial")
     add("--seed", type=int, default=7411, help="of the matrix's inputs (default: %(default)s)")
+    add("--dev", action="store_true", help="use the pages and pictures that are for tuning")
     return parser.parse_args()

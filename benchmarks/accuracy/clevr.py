@@ -1,7 +1,5 @@
 """CLEVR's questions as queries, checked against their published answers.
 
-    python benchmarks/clevr.py DATA
-
 Each program becomes one query. Shapes are types, the other attributes are properties, and the
 scenes' relationships are stored relations.
 """
@@ -10,17 +8,18 @@ from __future__ import annotations
 
 import gzip
 import json
-import sys
 from collections import Counter
-from pathlib import Path
+from typing import Any
 
 import mddb
+from benchmarks.harness.command import Setting
+from benchmarks.harness.tables import Table
 
 ATTRIBUTES = ("color", "size", "material", "shape")
 COMPARISONS = ("less_than", "greater_than", "equal_integer")
 
 
-def document(scene: dict) -> dict:
+def document(scene: dict[str, Any]) -> dict[str, Any]:
     objects = [
         {"id": str(at), "type": each["shape"], "properties": {n: each[n] for n in ATTRIBUTES}}
         for at, each in enumerate(scene["objects"])
@@ -35,7 +34,7 @@ def document(scene: dict) -> dict:
     return {"uri": scene["image_filename"], "units": [unit]}
 
 
-def member(program: list[dict], at: int, x: str) -> str:
+def member(program: list[dict[str, Any]], at: int, x: str) -> str:
     """The condition that the node `x` is in the set that a step gives."""
     step = program[at]
     verb, _, attribute = step["function"].partition("_")
@@ -61,7 +60,7 @@ def member(program: list[dict], at: int, x: str) -> str:
     return f"EXISTS ([{y}] WHERE {y} <> {x} AND {y}.{attribute} = {x}.{attribute} AND {inputs[0]})"
 
 
-def query(program: list[dict]) -> str:
+def query(program: list[dict[str, Any]]) -> str:
     """HOMOMORPHIC lets two sets of a question share an object."""
     last = program[-1]
     verb, _, attribute = last["function"].partition("_")
@@ -70,22 +69,19 @@ def query(program: list[dict]) -> str:
     return f"SELECT HOMOMORPHIC [?x] WHERE uri = $scene AND {where} RETURN {item}"
 
 
-def main(folder: Path) -> None:
+def clevr(setting: Setting) -> None:
+    folder = setting.data / "scene-graphs" / "clevr"
     scenes, questions = (
         json.loads(gzip.decompress((folder / f"{name}.json.gz").read_bytes()))[name]
         for name in ("scenes", "questions")
     )
-    tally: Counter[str] = Counter()
+    tally: Counter[str] = Counter(Right=0, Wrong=0)
     with mddb.connect(":memory:") as db:
         db.add(*map(document, scenes))
         for each in questions:
             if each["program"][-1]["function"] in COMPARISONS:
-                tally["not stated: they compare two counts"] += 1
+                tally["Not stated: they compare two counts"] += 1
                 continue
             rows = db.execute(query(each["program"]), {"scene": each["image_filename"]}).fetchall()
-            tally["right" if rows == [(each["answer"],)] else "wrong"] += 1
-    print(f"{len(questions)} questions: {dict(tally)}")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1], "scene-graphs", "clevr"))
+            tally["Right" if rows == [(each["answer"],)] else "Wrong"] += 1
+    Table(f"CLEVR's {len(questions):,} questions.", *tally).add(*tally.values())

@@ -1,21 +1,17 @@
-"""Train the shipped texture machines, on generated pictures alone.
-
-    python benchmarks/signal_train.py
+"""The texture machines, which learn from generated pictures alone.
 
 Seeds fix every picture. Raise `SignalStep.version` whenever the weights change.
 """
 
 from __future__ import annotations
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import NDArray
-from signal_patterns import KINDS, sample
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
+from benchmarks.harness.command import Setting
+from benchmarks.training.generated_textures import KINDS, sample
 from mddb.model.facets import TEXTURES
 from mddb.perception.signal.color import Floats
 from mddb.perception.signal.gabor import ENERGIES, describe
@@ -68,19 +64,8 @@ def train(training: Examples, calibration: Examples, width: float = 2, c: float 
     return Machines(*(each.astype(np.float32) for each in arrays))
 
 
-def save(machines: Machines, path: Path) -> None:
-    arrays = machines._asdict() | {"vectors": machines.vectors.astype(np.float16)}
-    np.savez_compressed(path, allow_pickle=False, **arrays)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=WEIGHTS)
-    out = parser.parse_args().out
+def textures(_: Setting) -> None:
     machines = train(examples(TRAINING), examples(CALIBRATION))
-    save(machines, out)
-    print(f"{len(machines.vectors)} support vectors in {out}")
-
-
-if __name__ == "__main__":
-    main()
+    arrays = machines._asdict() | {"vectors": machines.vectors.astype(np.float16)}
+    np.savez_compressed(WEIGHTS, allow_pickle=False, **arrays)
+    print(f"{len(machines.vectors)} support vectors in {WEIGHTS}")

@@ -1,4 +1,4 @@
-"""Train the shipped page labeller: python benchmarks/layout_train.py DATA
+"""The labeller of the blocks of pages.
 
 It learns from generated pages, and from the development part of DP-Bench (MIT licence; labels by
 Upstage). Each page is seen as its text layer gives it, and as a scan does before and after OCR.
@@ -6,16 +6,16 @@ Upstage). Each page is seen as its text layer gives it, and as a scan does befor
 
 from __future__ import annotations
 
-import argparse
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from layout_data import dp_bench
-from layout_generated import generated
 
+from benchmarks.harness.command import Setting
+from benchmarks.inputs.pages import dp_bench
+from benchmarks.training.generated_pages import generated
 from mddb.model.document import Box
 from mddb.perception.layout import cues, labeller
 from mddb.perception.layout.features import features_of
@@ -106,11 +106,9 @@ def _is_pictured_table(region: tuple[Box, str], sheet: Sheet) -> bool:
     return region[1] == "Table" and not shared(lines, region[0]).any()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+def page_labels(setting: Setting) -> None:
     rows, answers, weights = [], [], []
-    for found, first, regions, weight in examples(parser.parse_args().data):
+    for found, first, regions, weight in examples(setting.data):
         blocks = [block for block in found if block.content != "line"]
         captioned = any(cues.opens_caption(e.text) and cues.TABLE.match(e.text) for e in blocks)
         for block, row in zip(blocks, features_of(blocks, first) if blocks else (), strict=True):
@@ -126,7 +124,3 @@ def main() -> None:
     path = Path(labeller.__file__).with_suffix(".npz")
     np.savez_compressed(path, labels=trained.labels, typical=typical, **trained.arrays())
     print(f"{len(rows)} blocks, {path.stat().st_size // 1000} kB")
-
-
-if __name__ == "__main__":
-    main()

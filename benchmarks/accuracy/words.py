@@ -1,7 +1,5 @@
 """`USING words` on UCF101's clips, and on stories with sound that are assembled here.
 
-    python benchmarks/learning_words.py DATA
-
 A story pans over a COCO photo, with one of the photo's captions as subtitles and a GTZAN excerpt
 as sound. Its topic is that of the photo's largest labelled area. Each topic has its own genre, but
 a third of the stories get another's. A photo gives two stories, which stay in one fold, and no
@@ -10,26 +8,23 @@ excerpt is used twice.
 
 from __future__ import annotations
 
-import argparse
 import csv
 import itertools
 import json
 import random
-import sys
-import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import cv2
-import numpy as np
 
 import mddb
+from benchmarks.harness.command import Setting
+from benchmarks.harness.tables import Table
+from benchmarks.inputs.sound import decoded
 from mddb.ingest.source import FileSource
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from footage import write_video
+from tests.footage import write_video
 
 TOPICS = {
     "animals": ("classical", "animal"),
@@ -41,14 +36,13 @@ TOPICS = {
 PAPER = {"parts": False, "balanced": False, "every": 0, "audio_buoys": 1000}
 
 
-def figures(db: mddb.Database, title: str, **options: Any) -> None:
+def figures(db: mddb.Database, **options: Any) -> tuple[float, float]:
     runs = [
         db.models.train("m", "words", label="doc.label", group="doc.source", seed=seed, **options)
         for seed in range(3)
     ]
     rows = [each.fetchall()[0] for each in runs]
-    accuracy, f1 = mean(row.accuracy for row in rows), mean(row.f1 for row in rows)
-    print(f"  accuracy {accuracy:.3f}, F1 {f1:.3f}: {title}", flush=True)
+    return mean(row.accuracy for row in rows), mean(row.f1 for row in rows)
 
 
 def load(db: mddb.Database, files: dict[Path, tuple[str, str]]) -> None:
@@ -56,7 +50,6 @@ def load(db: mddb.Database, files: dict[Path, tuple[str, str]]) -> None:
     for path, (label, source) in files.items():
         statement = "UPDATE DOCUMENT $path SET doc.label = $label, doc.source = $source"
         db.execute(statement, {"path": path, "label": label, "source": source})
-    print(" ", dict(Counter(label for label, _ in files.values())))
 
 
 def clips(folder: Path) -> dict[Path, tuple[str, str]]:
@@ -94,31 +87,23 @@ def stories(data: Path, folder: Path) -> dict[Path, tuple[str, str]]:
         photo = cv2.resize(photo, (200, 150), interpolation=cv2.INTER_AREA)
         frames = (photo[30 * take :][:120, 2 * at :][:, :160].copy() for at in range(15))
         path = folder / f"{image['id']}-{take}.mp4"
-        write_video(path, frames, 5, sound=np.concatenate(list(FileSource(track).sound())))
+        write_video(path, frames, 5, sound=decoded(track))
         subtitles = f"1\n00:00:00,000 --> 00:00:03,000\n{captions[image['id']][take]}\n"
         path.with_suffix(".srt").write_text(subtitles, encoding="utf-8")
         files[path] = topic, str(image["id"])
     return files
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data.resolve()
+def topics(setting: Setting) -> None:
+    table = Table("Means of three five-fold runs by group.", "Set", "Words", "Accuracy", "Mean F1")
     with mddb.connect(":memory:") as db:
-        print("clips-ucf101")
-        load(db, clips(data / "clips-ucf101"))
-        figures(db, "default")
-        figures(db, "the paper's words", **PAPER)
-    with mddb.connect(":memory:") as db, tempfile.TemporaryDirectory() as folder:
-        print("stories")
-        load(db, stories(data, Path(folder)))
+        load(db, clips(setting.data / "clips-ucf101"))
+        table.add("`clips-ucf101`", "The default", *figures(db))
+        table.add("", "The paper's", *figures(db, **PAPER))
+    with mddb.connect(":memory:") as db:
+        load(db, stories(setting.data, setting.scratch))
         for count in 1, 2, 3:
             for some in itertools.combinations(("speech", "video", "audio"), count):
-                figures(db, " + ".join(some), modalities=some)
-        figures(db, "all, composite kernel", kernel=["linear", "rbf", "poly3"])
-        figures(db, "all, the paper's words", **PAPER)
-
-
-if __name__ == "__main__":
-    main()
+                table.add("Stories", ", ".join(some), *figures(db, modalities=some))
+        table.add("", "All, composite kernel", *figures(db, kernel=["linear", "rbf", "poly3"]))
+        table.add("", "All, the paper's", *figures(db, **PAPER))

@@ -1,21 +1,23 @@
 """Finding photos by relations and by likeness, judged by COCO's human boxes and captions.
 
-    python benchmarks/retrieval.py DATA [--library DB]
-
 Settings were chosen on the photos at even places in name order; the others are held out.
 """
 
-import argparse
+from __future__ import annotations
+
 import itertools
 import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import numpy as np
 
 import mddb
+from benchmarks.harness.command import Setting
+from benchmarks.harness.tables import Table, verdict
 
 Query = tuple[str, str, str]
 
@@ -49,7 +51,16 @@ def average_precision(ranking: Sequence[str], relevant: set[str]) -> float:
     return sum(hits / rank for hits, rank in enumerate(ranks, 1)) / len(relevant)
 
 
-def relations(db: mddb.Database, coco: dict[str, Any], parts: dict[str, set[str]]) -> None:
+def indexed(setting: Setting) -> tuple[mddb.Database, Any, set[str]]:
+    """The photos' database, their human labels, and the names of those that are held out."""
+    coco = json.loads((setting.data / "photos-coco" / "instances.json").read_bytes())
+    db = mddb.connect(":memory:")
+    assert db.ingest(setting.data / "photos-coco" / "images", steps=["objects", "embed"]).ok
+    return db, coco, set(sorted(each["file_name"] for each in coco["images"])[not setting.dev :: 2])
+
+
+def relations(setting: Setting) -> None:
+    db, coco, held_out = indexed(setting)
     relevant = judgements(coco)
     rankings: dict[str, dict[Query, list[str]]] = defaultdict(dict)
     for query in relevant:
@@ -58,21 +69,26 @@ def relations(db: mddb.Database, coco: dict[str, Any], parts: dict[str, set[str]
             rankings[mode][query] = found(db, f"{mode} [$a]->({relation})->[$b]", a=a, b=b)
         words = f"a {a} {relation.replace('_', ' ')} a {b}"
         rankings["SigLIP alone"][query] = found(db, "SELECT * WHERE LOOKS LIKE $x >= 0", x=words)
-    for (part, photos), least in itertools.product(parts.items(), (1, 2)):
-        queries = [each for each in relevant if len(relevant[each] & photos) >= least]
-        print(f"{len(photos)} photos ({part}), {len(queries)} queries true of {least} or more:")
-        for method, ranked in rankings.items():
-            scores = [
+    title = 'Mean average precision of "a left of b" and "a above b". The target is for `PARTIAL`.'
+    table = Table(title, "Photos", "Queries", *rankings, "At least 0.75")
+    for photos in {each["file_name"] for each in coco["images"]}, held_out:
+        queries = [each for each in relevant if relevant[each] & photos]
+        means = [
+            mean(
                 average_precision([x for x in ranked[q] if x in photos], relevant[q] & photos)
                 for q in queries
-            ]
-            print(f"  {method:15} mAP {np.mean(scores):.3f}")
+            )
+            for ranked in rankings.values()
+        ]
+        table.add(len(photos), len(queries), *means, verdict(means[0] >= 0.75))
 
 
-def likeness(db: mddb.Database, coco: dict[str, Any], captions: Any, photos: set[str]) -> None:
+def likeness(setting: Setting) -> None:
     """A caption is right for its own photo alone. A name is right where its boxes add up to a
     twentieth of the photo, wrong where it has none, and otherwise not judged.
     """
+    db, coco, photos = indexed(setting)
+    captions = json.loads((setting.data / "photos-coco" / "captions.json").read_bytes())
     images = {each["id"]: each for each in coco["images"] if each["file_name"] in photos}
     shares: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for each in coco["annotations"]:
@@ -89,33 +105,12 @@ def likeness(db: mddb.Database, coco: dict[str, Any], captions: Any, photos: set
         for each in captions["annotations"]
         if (image := images.get(each["image_id"]))
     ]
+    columns = "Precision", "Recall", "Wrong photos that pass"
+    table = Table(f"`LOOKS LIKE` at its default cut-off, on {len(photos)} photos.", "Of", *columns)
     for title, cases in ("class names", names), ("captions", sentences):
         counts = np.zeros(4)
         for text, right, wrong in cases:
             passed = set(found(db, "SELECT * WHERE LOOKS LIKE $text", text=text))
             counts += len(passed & right), len(passed & wrong), len(right), len(wrong)
         hits, false, right, wrong = counts
-        print(
-            f"LOOKS LIKE, {len(cases)} {title} (held out): precision {hits / (hits + false):.2f}, "
-            f"recall {hits / right:.2f}, {false / wrong:.2%} of wrong photos pass"
-        )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--library", default=":memory:", help="a database to keep between runs")
-    arguments = parser.parse_args()
-    folder = arguments.data / "photos-coco"
-    coco, captions = (
-        json.loads((folder / f"{name}.json").read_bytes()) for name in ("instances", "captions")
-    )
-    photos = sorted(each["file_name"] for each in coco["images"])
-    with mddb.connect(arguments.library) as db:
-        db.ingest([folder / "images"], steps=["objects", "embed"])
-        relations(db, coco, {"all": set(photos), "held out": set(photos[1::2])})
-        likeness(db, coco, captions, set(photos[1::2]))
-
-
-if __name__ == "__main__":
-    main()
+        table.add(f"{len(cases)} {title}", hits / (hits + false), hits / right, false / wrong)

@@ -1,23 +1,19 @@
-"""How well pages are labelled and read: python benchmarks/layout.py DATA [PART...] [--dev]
-
-The parts are dp-bench, icdar2013-tables, publaynet and ocr. Figures are for the pages kept out of
-training and tuning, unless --dev is given.
-"""
+"""How well pages are labelled and read, on those that were kept out of training and tuning."""
 
 from __future__ import annotations
 
-import argparse
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, nullcontext
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
-from layout_data import Labelled, dp_bench, icdar, publaynet
-
+from benchmarks.harness.command import Setting
+from benchmarks.harness.tables import Table, verdict
+from benchmarks.inputs.pages import Labelled, dp_bench, icdar, publaynet
 from mddb.model.document import Box
-from mddb.perception.layout.geometry import area, areas, shared, stacked
+from mddb.perception.boxes import overlap
 from mddb.perception.layout.page import SCAN_SIDE, pdf_page, read_page, scanned_page
 from mddb.perception.layout.pdf import Pdf
 from mddb.perception.layout.sheet import Component
@@ -71,13 +67,8 @@ def analysed(page: Labelled) -> list[Component]:
 
 def matched(truth: Sequence[Box], found: Sequence[Box]) -> int:
     """How many true regions a found one overlaps by half their union, one to one."""
-    boxes, hits = stacked(found), set()
-    for box in truth if found else ():
-        both = shared(boxes, box)
-        overlap = both / (areas(boxes) + area(box) - both)
-        if overlap.max() >= 0.5:
-            hits.add(int(overlap.argmax()))
-    return len(hits)
+    pairs = ((box, max(found, key=partial(overlap, box))) for box in truth if found)
+    return len({best for box, best in pairs if overlap(box, best) >= 0.5})
 
 
 def report(name: str, pages: Iterable[Labelled], classes: Mapping[str, tuple[str, str]]) -> None:
@@ -96,25 +87,27 @@ def report(name: str, pages: Iterable[Labelled], classes: Mapping[str, tuple[str
                 found_pages=int(bool(found)),
                 hit_pages=int(bool(truth and found)),
             )
-    print(f"\n{name}, {len(listed)} pages\n{'':10} pages     F1  regions     F1")
+    columns = "Class", "Pages with one", "F1 by page", "Regions", "F1 by region"
+    table = Table(f"{name}, {len(listed)} pages.", *columns)
     by_page = {}
     for kind, n in counts.items():
         by_page[kind] = 2 * n["hit_pages"] / max(n["true_pages"] + n["found_pages"], 1)
         by_region = 2 * n["hits"] / max(n["true"] + n["found"], 1)
-        print(f"{kind:10} {n['true_pages']:5} {by_page[kind]:6.3f} {n['true']:8} {by_region:6.3f}")
+        table.add(kind, n["true_pages"], by_page[kind], n["true"], by_region)
     if by_page.keys() >= set(TARGET):
         mean = sum(by_page[kind] for kind in TARGET) / len(TARGET)
-        print(f"mean F1 by page of {', '.join(TARGET)}: {mean:.3f}")
+        table.add(f"Mean of {', '.join(TARGET)}: at least 0.85", verdict(mean >= 0.85), mean)
 
 
-def ocr(folder: Path) -> None:
+def ocr(setting: Setting) -> None:
     """The share of one known page's words that is found, beside Tesseract alone at 300 dpi."""
 
     def words(texts: Iterable[str]) -> Counter[str]:
         return Counter(re.findall(r"\w+", " ".join(texts).lower()))
 
+    folder = setting.data / "pdfs" / "scans"
     truth = words([(folder / "linn.txt").read_text(encoding="utf-8")])
-    print(f"\n{'word recall':20} tesseract   mddb")
+    table = Table("The share of a page's words that is read.", "Scan", "Tesseract", "mddb")
     for name, number in ("jbig2", 1), ("skew", 1), ("rotated_skew", 1), ("cardinal", 3):
         path = folder / f"{name}.pdf"
         with closing(Pdf(path)) as file:
@@ -122,26 +115,13 @@ def ocr(folder: Path) -> None:
         theirs = words(word.text for line in lines for word in line)
         ours = words(each.block.text for each in analysed(Labelled(path, number, [], False)))
         peer, mine = ((each & truth).total() / truth.total() for each in (theirs, ours))
-        print(f"{name:20} {peer:9.3f} {mine:6.3f}")
+        table.add(name, peer, mine)
 
 
-def main() -> None:
-    sets = {
-        "dp-bench": (dp_bench, DP_BENCH),
-        "icdar2013-tables": (icdar, ICDAR),
-        "publaynet": (publaynet, PUBLAYNET),
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=[*sets, "ocr"])
-    parser.add_argument("--dev", action="store_true")
-    options = parser.parse_args()
-    for name in options.parts:
-        if name == "ocr":
-            ocr(options.data / "pdfs" / "scans")
-        elif chosen := [page for page in sets[name][0](options.data) if page.dev == options.dev]:
-            report(name, chosen, sets[name][1])
-
-
-if __name__ == "__main__":
-    main()
+def layout(setting: Setting) -> None:
+    for name, pages, classes in (
+        ("DP-Bench", dp_bench, DP_BENCH),
+        ("ICDAR 2013", icdar, ICDAR),
+        ("PubLayNet", publaynet, PUBLAYNET),
+    ):
+        report(name, (each for each in pages(setting.data) if each.dev == setting.dev), classes)

@@ -1,15 +1,12 @@
-"""Masks and colours against COCO's human masks, beside the whole box and OpenCV's GrabCut.
+"""Masks and colours against COCO's human masks, and texture words against DTD's categories.
 
-    python benchmarks/signal_objects.py DATA [--part dev]
-
-Photos are taken in order of id: the first, third... are `dev`, and the others `test`.
+Of each set in order, the first, third... files are for tuning, and the others are held out.
 """
 
 from __future__ import annotations
 
-import argparse
+import csv
 import json
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,14 +14,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from PIL import Image
+from sklearn.metrics import roc_auc_score
 
+from benchmarks.harness.command import Setting
+from benchmarks.harness.tables import Table
 from mddb.ingest.source import FileSource
 from mddb.model.document import Box
-from mddb.model.facets import PRESENT
-from mddb.perception.signal.appearance import look
+from mddb.model.facets import PRESENT, TEXTURES
 from mddb.perception.signal.color import color_shares, light_of
 from mddb.perception.signal.masks import Mask, Scene, Window
+from mddb.perception.signal.texture import LIKELY, texture_probabilities
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -39,10 +39,10 @@ class Labelled(NamedTuple):
     mask: Mask
 
 
-def photos(folder: Path, part: str) -> Iterator[tuple[Pixels, list[Labelled]]]:
+def photos(folder: Path, dev: bool) -> Iterator[tuple[Pixels, list[Labelled]]]:
     coco = json.loads((folder / "instances.json").read_bytes())
     names = {each["id"]: each["name"] for each in coco["categories"]}
-    for image in sorted(coco["images"], key=lambda each: each["id"])[part == "test" :: 2]:
+    for image in sorted(coco["images"], key=lambda each: each["id"])[not dev :: 2]:
         picture = next(FileSource(folder / "images" / image["file_name"]).pictures([0]))
         height, width = picture.shape[:2]
         found = []
@@ -77,49 +77,44 @@ def grabcut(picture: Pixels, box: Box) -> Mask:
     return mask if mask.any() else ~mask
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--part", choices=["dev", "test"], default="test")
-    arguments = parser.parse_args()
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
+def masks(setting: Setting) -> None:
     rows: dict[str, list[list[float]]] = defaultdict(list)
-    seconds: dict[str, float] = defaultdict(float)
-    for picture, objects in photos(arguments.data / "photos-coco", arguments.part):
+    for picture, objects in photos(setting.data / "photos-coco", setting.dev):
         scene, light = Scene(picture, [each.box for each in objects]), light_of(picture)
         for kind, box, truth in (each for each in objects if each.mask.size >= SMALLEST):
-            times = [time.process_time()]
             crop, ours = scene.cut_out(box)
-            times.append(time.process_time())
-            look(crop, ours, light, kind == "person")
-            times.append(time.process_time())
-            peer = grabcut(picture, box)
-            times.append(time.process_time())
-            for name, spent in zip(("mddb", "facets", "GrabCut"), np.diff(times), strict=True):
-                seconds[name] += spent
             right = color_shares(crop, truth, light, kind == "person") * 100
-            for name, mask in ("whole box", truth | True), ("GrabCut", peer), ("mddb", ours):
+            rivals = {"mddb": ours, "GrabCut": grabcut(picture, box), "The whole box": truth | True}
+            for name, mask in rivals.items():
                 found = color_shares(crop, mask, light, kind == "person") * 100
                 said, true = found >= PRESENT, right >= PRESENT
-                rows[name].append([
-                    (mask & truth).sum() / (mask | truth).sum(),
-                    (mask & truth).sum() / mask.sum(),
-                    np.abs(found - right).sum() / 2,
-                    found.argmax() == right.argmax(),
-                    (said & true).sum(), said.sum(), true.sum(),
-                ])  # fmt: skip
-    count = len(rows["mddb"])
-    print(f"{count} objects\n{'':10}  IoU  own pixels  colour error  top word  words P / R    ms")
+                overlap = (mask & truth).sum() / (mask | truth).sum()
+                counts = (said & true).sum(), said.sum(), true.sum()
+                rows[name].append([overlap, found.argmax() == right.argmax(), *counts])
+    columns = "Overlap", "Same commonest colour", "Precision of colour words", "Recall"
+    table = Table(f"{len(rows['mddb'])} objects, beside their human outlines.", "Mask", *columns)
     for name, each in rows.items():
-        overlap, own, error, top, both, said, true = np.mean(each, axis=0)
-        print(
-            f"{name:10}{overlap:5.2f}{own:12.2f}{error:14.1f}{top:10.2f}"
-            f"{both / said:8.2f} /{both / true:5.2f}{1000 * seconds[name] / count:6.1f}"
-        )
-    print(f"masks {seconds['GrabCut'] / seconds['mddb']:.0f} times faster than GrabCut")
-    print(f"colours and textures: {1000 * seconds['facets'] / count:.1f} ms an object")
+        overlap, top, both, said, true = np.mean(each, axis=0)
+        table.add(name, overlap, top, both / said, both / true)
 
 
-if __name__ == "__main__":
-    main()
+def textures(setting: Setting) -> None:
+    folder = setting.data / "textures-dtd"
+    with (folder / "labels.csv").open(encoding="utf-8") as file:
+        rows = sorted(csv.DictReader(file), key=lambda row: row["file"])
+    rows = rows[not setting.dev :: 2]
+    pictures = (np.asarray(Image.open(folder / row["file"]).convert("RGB")) for row in rows)
+    chances = np.array([texture_probabilities(x, np.ones(x.shape[:2], bool)) for x in pictures])
+    truth = np.array([[x in row["nearest_word"].split("/") for x in TEXTURES] for row in rows])
+
+    said, named = chances >= LIKELY, truth.any(1)
+    first = truth[np.arange(len(truth)), chances.argmax(1)][named].mean()
+    title = f"Of {len(rows)} photographs, the likeliest word is right for {first:.0%}."
+    table = Table(title, "Word", "Area under the ROC curve", "Precision", "Recall")
+    about = f"All, at a mean probability of {chances[said].mean():.2f}"
+    table.add(about, "", truth[said].mean(), (said & truth).any(1)[named].mean())
+    for word, chance, true, given in zip(TEXTURES, chances.T, truth.T, said.T, strict=True):
+        if true.any():
+            both = (given & true).sum()
+            area = roc_auc_score(true, chance)
+            table.add(f"`{word}`", area, both / max(1, given.sum()), both / true.sum())

@@ -1,0 +1,6 @@
+"""Train the shipped weights again from fixed seeds, and write them over those in mddb/."""
+
+from benchmarks.harness.command import main
+
+if __name__ == "__main__":
+    main("benchmarks.training", __doc__, {"textures": "textures", "page_labels": "page_labels"})
