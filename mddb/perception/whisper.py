@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from mddb.errors import ModelError
 from mddb.model.steps import SAMPLE_RATE
+from mddb.perception.cores import cores
 from mddb.perception.speech.recognition import LONGEST_PASSAGE, NOT_SPOKEN, Transcript, Word
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def _loaded(size: str) -> Any:
     # Without a tokenizer in the folder, faster-whisper would download another model's.
     try:
         (folder / "tokenizer.json").stat()
-        return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=_threads())
+        return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=cores())
     except Exception as error:  # The tokenizer raises the base class itself.
         raise ModelError(
             f"cannot load {folder}: {error}. Delete it to have it made again"
@@ -146,8 +146,3 @@ def _convert(source: Path, target: Path) -> None:
     from mddb.perception.speech.whisper_conversion import convert
 
     convert(source, target)
-
-
-def _threads() -> int:
-    """CTranslate2 reads `OMP_NUM_THREADS` when given 0, and otherwise ignores the core count."""
-    return 0 if os.environ.get("OMP_NUM_THREADS") else min(os.cpu_count() or 1, 8)

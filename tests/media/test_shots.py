@@ -161,3 +161,16 @@ def test_the_windows_of_a_long_video_leave_no_mark(shots, monkeypatch):
     frames = [each for seed, count in enumerate(lengths) for each in shot(seed, count)]
     monkeypatch.setattr(finder, "_WINDOW", 80)
     assert starts(shots(frames)) == [0, *np.cumsum(lengths[:-1])]
+
+
+def test_the_number_of_cores_changes_nothing(tmp_path, outline, either_way, monkeypatch):
+    frames = [each for seed in range(8) for each in shot(seed, 23, pan=1)]
+    options = {"x264-params": "keyint=20:open-gop=1:scenecut=0"}
+    path = write_video(tmp_path / "a.mp4", frames, options=options)
+    monkeypatch.setattr(samples, "_STRETCH", 20)
+    documents = []
+    for cores in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        documents.append(outline(path))
+    assert starts(documents[0]) == list(range(0, 184, 23))
+    assert documents[0].segments == documents[1].segments

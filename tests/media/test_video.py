@@ -1,4 +1,6 @@
 import random
+import re
+from contextlib import closing
 from fractions import Fraction
 
 import av
@@ -14,12 +16,14 @@ from footage import (
     flat,
     number_in,
     numbered,
+    shot,
     write_video,
 )
 from PIL import Image
 
 from mddb.errors import MediaError
 from mddb.ingest.source import FileSource
+from mddb.perception.media.video import Decoder
 
 X265 = {"x265-params": "log-level=none:keyint=24:pools=none", "preset": "ultrafast"}
 
@@ -33,6 +37,7 @@ def picture(path, time=0.0, longest=1333):
     [
         ("a.mp4", "libx264", {"g": "30"}),
         ("open.mkv", "libx264", {"x264-params": "keyint=24:open-gop=1:b-adapt=0:scenecut=0"}),
+        ("live.mkv", "libx264", {"x264-params": "keyint=30:intra-refresh=1:scenecut=0"}),
         ("a.ts", "libx264", {"g": "30"}),
         ("a.avi", "libx264", {"g": "30"}),
         ("a.h264", "libx264", {"g": "30"}),
@@ -57,6 +62,26 @@ def test_any_time_gives_the_frame_then_on_show(tmp_path, name, codec, options):
     backwards = [650, 20, 19, 400]
     assert [number_in(each) for each in source.pictures(n / 25 for n in backwards)] == backwards
     assert number_in(next(source.pictures([1000]))) == 699
+
+    video = source.reader.video
+    stretches = video.timeline.stretches(200)
+    assert len(stretches) > 1
+    found = []
+    for stretch in stretches:
+        with closing(Decoder(video, threads=1)) as decoder:
+            found += [
+                (n, number_in(video.display.picture(x, 80))) for n, x in decoder.frames(stretch)
+            ]
+    assert found == [(number, number) for number in range(700)]
+
+
+def test_what_the_first_keyframe_says_of_the_encoder_holds_after_a_seek(tmp_path):
+    frames = shot(1, 30, pan=1)
+    path = write_video(tmp_path / "a.mp4", frames, options={"g": "20"}, pixel_format="yuv444p")
+    # The decoder reads full-resolution colour in another way if x264 was older than 151.
+    path.write_bytes(re.sub(rb"x264 - core \d+", b"x264 - core 142", path.read_bytes()))
+    _, after_the_start = FileSource(path).pictures([0, 0.8])
+    assert np.array_equal(picture(path, 0.8), after_the_start)
 
 
 @pytest.mark.parametrize("name", ["late.mp4", "late.ts", "late.mkv"])

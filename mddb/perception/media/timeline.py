@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from array import array
+from itertools import pairwise
 from typing import Any
 
 import av
@@ -15,6 +16,8 @@ from mddb.perception.media.container import LONGEST_GAP, clock_may_jump, survey
 Mark = tuple[int | None, int | None, int]
 
 _NEAR = 6
+_REORDERED = 4
+"""How far a frame may be shown from its packet's place, where only the decoder knows."""
 
 
 def mark(packet: av.Packet[Any]) -> Mark:
@@ -84,9 +87,23 @@ class Timeline:
 
     def start_for(self, number: int) -> int:
         """The ordinal of the last packet from which decoding reaches a frame."""
-        time = self.times[max(0, number - 4) if self.counted else number]
+        time = self.times[max(0, number - _REORDERED) if self.counted else number]
         place = int(np.searchsorted(self._start_times, time + 1e-6, "right")) - 1
         return int(self._starts[max(0, place)])
+
+    def stop_for(self, numbers: range) -> int:
+        """The ordinal after the last packet that a run of frames needs."""
+        last = int(self.ordinals[numbers.start : numbers.stop].max())
+        return last + 1 + (2 * _REORDERED if self.counted else 0)
+
+    def stretches(self, shortest: int) -> list[range]:
+        """All the frames, in runs that begin at keyframes and so can be decoded apart."""
+        firsts = [0]
+        for key in self.numbers[self._starts].tolist():
+            first = key + (_REORDERED if self.counted else 0)
+            if firsts[-1] + shortest <= first < len(self.times) - 2 * _REORDERED:
+                firsts.append(first)
+        return [range(*each) for each in pairwise([*firsts, len(self.times)])]
 
     def start_before(self, start: int) -> int:
         return int(self._starts[max(0, int(np.searchsorted(self._starts, start)) - 1)])

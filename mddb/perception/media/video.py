@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-import os
+import math
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,6 +14,7 @@ import av
 from av.container import InputContainer
 
 from mddb.errors import MediaError
+from mddb.perception.cores import cores
 from mddb.perception.media.container import open_container, packets, picture_stream
 from mddb.perception.media.display import Display
 from mddb.perception.media.timeline import Timeline, mark
@@ -21,11 +24,7 @@ if TYPE_CHECKING:
 
 Numbered = tuple[int, av.VideoFrame]
 
-_SHARE = os.environ.get("OMP_NUM_THREADS", "")
-_CORES = int(_SHARE) if _SHARE.isdecimal() else os.cpu_count() or 1
-_THREADS = min(8, _CORES + 1) if _CORES > 1 else 1
-SKIMMING_THREADS = min(16, 4 * _THREADS) if _CORES > 1 else 1
-"""A packet that is left out still takes a thread's turn, and most are."""
+_MOST_THREADS = 8
 _WORTH_SEEKING = 300
 """Fewer packets than this are read past, undecoded."""
 
@@ -71,15 +70,16 @@ class Decoder:
     deblocking filter, and H.264's B-frames even where other frames refer to them.
     """
 
-    def __init__(self, video: Video, *, rough: bool = False, threads: int = _THREADS) -> None:
+    def __init__(self, video: Video, *, rough: bool = False, threads: int | None = None) -> None:
         self._video, self._timeline = video, video.timeline
-        self._rough, self._threads = rough, threads
+        self._rough, self._threads = rough, threads or cores()
+        self._can_seek = True
         self._open()
         self._frames: Iterator[Numbered] = iter(())
         self._held: Numbered | None = None
         self._wanted = 0
-        self.errors = 0
-        """How many packets could not be decoded."""
+        self.damaged: set[int] = set()
+        """The packets that could not be decoded."""
 
     def close(self) -> None:
         self._container.close()
@@ -89,7 +89,7 @@ class Decoder:
         timeline = self._timeline
         start = timeline.start_for(number)
         if self._held is None or number < self._wanted or start > self._next:
-            self._frames, self._held = self.run(start), None
+            self._frames, self._held = self._run_from(number, number), None
         self._wanted = number
         while self._held is None or self._held[0] < number:
             if (following := next(self._frames, None)) is None:
@@ -104,26 +104,43 @@ class Decoder:
             self._wanted = number
         return self._held
 
-    def skim(self) -> Iterator[Numbered]:
-        """From the start, the frames that the others are predicted from."""
-        self._wanted = len(self._timeline.times)
-        return self.run(self._timeline.start_for(0))
+    def frames(self, numbers: range, *, skim: bool = False) -> Iterator[Numbered]:
+        """A run of frames, or if it skims, only those that the others are predicted from."""
+        self._held, last = None, numbers.start - 1
+        wanted = numbers.stop if skim else numbers.start
+        for number, frame in self._run_from(
+            numbers.start, wanted, self._timeline.stop_for(numbers)
+        ):
+            if last < number < numbers.stop:
+                yield (last := number), frame
 
-    def run(self, start: int) -> Generator[Numbered]:
-        """The frames from the packet `start` on. Any before the one wanted may be left out."""
+    def _run_from(self, number: int, wanted: int, stop: float = math.inf) -> Iterator[Numbered]:
+        """Live streams may renew the picture strip by strip, and show none until that is done."""
+        timeline, self._wanted = self._timeline, wanted
+        start = timeline.start_for(number)
+        first = next(frames := self.run(start, stop), None)
+        if (first is None or first[0] > number) and start > timeline.start_for(0):
+            return self.run(timeline.start_before(start), stop)
+        return chain([first] if first else [], frames)
+
+    def run(self, start: int, stop: float = math.inf) -> Generator[Numbered]:
+        """The frames of some packets. Any before the one wanted may be left out."""
         timeline, number = self._timeline, -1
+        if self._next == 0 and start > (first := timeline.start_for(0)):
+            # Only the first keyframe names the encoder, whose known faults the decoder makes good.
+            deque(self.run(first, first + 1), maxlen=0)
         self._go_to(start)
         codec = self._codec
         codec.flush_buffers()
         while True:
-            if (packet := self._read()) is not None:
+            if (packet := self._read() if self._next < stop else None) is not None:
                 ordinal = self._next - 1
                 packet.pts, packet.dts = int(timeline.numbers[ordinal]), ordinal
                 codec.skip_frame = self._skippable(ordinal)
             try:
                 frames = codec.decode(packet)
             except av.FFmpegError:
-                self.errors += 1
+                self.damaged.add(self._next - 1)
                 frames = []
             for frame in frames:
                 if timeline.counted:
@@ -148,7 +165,8 @@ class Decoder:
         self._container = open_container(self._video.path)
         self._stream = _stream(self._container)
         self._codec = codec = self._stream.codec_context
-        codec.thread_type, codec.thread_count = "AUTO", self._threads
+        codec.thread_type = "AUTO"
+        codec.thread_count = min(_MOST_THREADS, self._threads + 1) if self._threads > 1 else 1
         if self._rough:
             codec.options = {"skip_loop_filter": "all"}
         try:
@@ -168,9 +186,11 @@ class Decoder:
         return packet
 
     def _go_to(self, start: int) -> None:
-        if not 0 <= start - self._next < _WORTH_SEEKING and not self._seek(start):
-            self.close()
-            self._open()
+        if start < self._next or (start - self._next >= _WORTH_SEEKING and self._can_seek):
+            self._can_seek = self._seek(start)
+            if not self._can_seek:
+                self.close()
+                self._open()
         while self._next < start and self._read() is not None:
             pass
 

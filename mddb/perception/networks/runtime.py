@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +9,15 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from mddb.errors import ModelError
+from mddb.perception.cores import cores
 
 
 class Network:
-    """A loaded network, given as a file or as its bytes.
-
-    It uses every core, or `OMP_NUM_THREADS` of them where that is set.
-    """
+    """A loaded network, given as a file or as its bytes."""
 
     def __init__(self, model: Path | bytes) -> None:
         options = onnxruntime.SessionOptions()
-        threads = os.environ.get("OMP_NUM_THREADS", "")
-        options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+        options.intra_op_num_threads = cores()
         # Spinning threads would take the cores from the decoder between pictures.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A plan kept for each picture size would grow with the library.

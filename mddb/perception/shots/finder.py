@@ -47,12 +47,7 @@ def find_shots(
     note: Callable[[str], None],
 ) -> Iterator[Shot]:
     """Shots that tile the video. Black stretches belong to the shot before, or to the first."""
-    sampler = Sampler(video, thumbnail_side)
-
-    def samples() -> Iterator[Sample]:
-        for each in sampler:
-            reached(each.time)
-            yield each
+    sampler = Sampler(video, thumbnail_side, reached)
 
     def shot(take: Take, end: float) -> Shot:
         key = take.keyframe()
@@ -63,14 +58,14 @@ def find_shots(
         return Shot(take.start, end, key.time, take.activity, key.palette, thumbnail)
 
     held = None
-    for take in takes(samples()):
+    for take in takes(sampler):
         if held is not None:
             yield shot(held, take.start)
         held = take
     if held is not None:
         yield shot(held, video.timeline.duration)
-    if sampler.errors:
-        note(f"{sampler.errors} of its {len(video.timeline.times)} frames could not be decoded")
+    if damaged := len(sampler.damaged):
+        note(f"{damaged} of its {len(video.timeline.times)} frames could not be decoded")
 
 
 @dataclass(slots=True)

@@ -5,18 +5,21 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Plane = NDArray[np.float32]
 
 WIDTH, HEIGHT = 64, 36
+AREA = WIDTH * HEIGHT
 _BLOCK_WIDTH, _BLOCK_HEIGHT = 8, 6
 _BAR_LEVEL = 19
 _MARGIN = 7
-_PALETTE_WEIGHTS = np.array([[0.3], [1.0], [1.0]], np.float32)
+_QUANTILES = 32
+_PALETTE_WEIGHTS = np.repeat([0.3, 1.0, 1.0], _QUANTILES) / _QUANTILES
 _REACH = 2
 """How many pixels a block may move against the picture as a whole."""
+_SPAN = WIDTH + 2 * _REACH
+_ONES = np.ones(AREA, np.float32)
 
 
 def _averaging(size: int, radius: int) -> Plane:
@@ -30,6 +33,12 @@ def _pooling(size: int, block: int) -> Plane:
 
 _BLURS = {radius: (_averaging(HEIGHT, radius), _averaging(WIDTH, radius).T) for radius in (2, 4)}
 _BLOCKS = _pooling(HEIGHT, _BLOCK_HEIGHT), _pooling(WIDTH, _BLOCK_WIDTH).T
+_WIDE_BLOCKS = np.pad(_BLOCKS[1], ((0, 2 * _REACH), (0, 0)))
+
+
+def _total(planes: NDArray[np.generic]) -> NDArray[np.float64]:
+    """The sum of each plane. At this size, a product takes a fraction of the time of `sum`."""
+    return np.asarray(planes.reshape(-1, AREA).astype(np.float32, copy=False) @ _ONES, np.float64)
 
 
 def _blurred(plane: Plane, radius: int) -> Plane:
@@ -55,7 +64,7 @@ class Sketch:
 
     def __init__(self, planes: NDArray[np.uint8]) -> None:
         self.planes = planes
-        self.light, self.blue, self.red = (planes.sum((1, 2)) / (WIDTH * HEIGHT)).tolist()
+        self.light, self.blue, self.red = (_total(planes) / AREA).tolist()
 
     @property
     def luma(self) -> Plane:
@@ -89,13 +98,21 @@ class Sketch:
     def pattern(self) -> Plane:
         """The detail at an even contrast, which a change of light leaves much as it was."""
         strength = _blurred(np.abs(self.detail), 4)
-        return np.asarray(self.detail / (strength + 0.3 * strength.mean() + 0.3), np.float32)
+        return np.asarray(
+            self.detail / (strength + (0.3 * strength.sum() / AREA + 0.3)), np.float32
+        )
+
+    @cached_property
+    def energy(self) -> float:
+        """Of its detail."""
+        return float(np.vdot(self.detail, self.detail)) + 0.02 * AREA
 
     @cached_property
     def palette(self) -> Plane:
         """The quantiles of each of Y, U and V."""
         ordered = np.sort(self.planes.reshape(3, -1), kind="stable")
-        return np.asarray(ordered[:, 36::72], np.float32)
+        step = AREA // _QUANTILES
+        return np.asarray(ordered[:, step // 2 :: step], np.float32)
 
     @cached_property
     def spectrum(self) -> NDArray[np.complexfloating]:
@@ -105,12 +122,12 @@ class Sketch:
 def change(one: Sketch, other: Sketch) -> float:
     """The mean difference of two frames' pixels, in levels."""
     difference = np.maximum(one.planes, other.planes) - np.minimum(one.planes, other.planes)
-    return int(difference.sum(dtype=np.uint32)) / (WIDTH * HEIGHT)
+    return float(sum(_total(difference).tolist())) / AREA
 
 
 def recolouring(one: Plane, other: Plane) -> float:
     """The earth mover's distance between two palettes. Movement changes it little."""
-    return float((np.abs(one - other) * _PALETTE_WEIGHTS).mean(1).sum())
+    return float(np.abs(one - other).ravel() @ _PALETTE_WEIGHTS)
 
 
 def same_view(one: Sketch, other: Sketch) -> bool:
@@ -141,17 +158,27 @@ def novelty(one: Sketch, other: Sketch) -> float:
     residual = _residual(one, other, 0, 0)
     if max(map(abs, moved := shift(one, other))) >= _REACH:
         residual = np.minimum(residual, _residual(one, other, *moved))
-    energy = np.abs(one.pattern).mean() + np.abs(other.pattern).mean()
-    unexplained = float(residual.mean() / (0.5 * energy + 0.05))
+    strength = (np.abs(one.pattern).sum() + np.abs(other.pattern).sum()) / (2 * AREA)
+    unexplained = float(residual.sum() / residual.size / (strength + 0.05))
     # Graphics may differ only in the colour of their plain parts.
-    plain = np.count_nonzero(np.abs(one.detail) + np.abs(other.detail) < 1) / (WIDTH * HEIGHT)
+    plain = np.count_nonzero(np.abs(one.detail) + np.abs(other.detail) < 1) / AREA
     colour = abs(one.blue - other.blue) + abs(one.red - other.red)
     colour += abs(one.light - other.light) * min(1.0, max(0.0, 5 * (plain - 0.6)))
     return min(1.1, max(unexplained, min(1.0, colour / 50)))
 
 
 def _residual(one: Sketch, other: Sketch, down: int, across: int) -> Plane:
-    rows = (np.arange(-_REACH, HEIGHT + _REACH) - down) % HEIGHT
-    columns = (np.arange(-_REACH, WIDTH + _REACH) - across) % WIDTH
-    moved = sliding_window_view(other.pattern[rows][:, columns], (HEIGHT, WIDTH))
-    return np.asarray(_blocks(np.abs(moved - one.pattern)).min((0, 1)))
+    """For each block, the least difference of the patterns over its moves about a given one.
+
+    Rows are widened by the reach and laid end to end, so that each move is one unbroken run.
+    """
+    rows = np.arange(-_REACH - down, HEIGHT + _REACH + 1 - down)
+    columns = np.arange(-_REACH - across, WIDTH + _REACH - across)
+    around = other.pattern.take(rows, 0, mode="wrap").take(columns, 1, mode="wrap")
+    wide = np.zeros((HEIGHT, _SPAN), np.float32)
+    wide[:, :WIDTH] = one.pattern
+    moves, size = 2 * _REACH + 1, wide.itemsize
+    moved = np.ndarray((moves, moves, wide.size), wide.dtype, around, 0, (_SPAN * size, size, size))
+    apart = moved - wide.ravel()
+    strips = np.abs(apart, out=apart).reshape(-1, _SPAN) @ _WIDE_BLOCKS
+    return np.asarray((_BLOCKS[0] @ strips.reshape(moves * moves, HEIGHT, -1)).min(0))

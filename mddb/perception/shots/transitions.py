@@ -1,6 +1,6 @@
 """Cuts, fades, dissolves and wipes in a stretch of sketched frames.
 
-The thresholds were set on spliced footage (benchmarks/shots_footage.py) and unlabelled videos.
+The thresholds were set on spliced footage (benchmarks/inputs/splices.py) and unlabelled videos.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mddb.perception.shots.samples import Sample
-from mddb.perception.shots.sketch import HEIGHT, WIDTH, change, novelty, same_view, shift
+from mddb.perception.shots.sketch import change, novelty, same_view, shift
 
 _FLASH_SECONDS = 0.17
 _FLASH_LEVELS = 10.0
@@ -47,13 +47,13 @@ def steady(samples: Sequence[Sample]) -> list[Sample]:
     times = np.array([each.time for each in samples])
     light = np.array([each.light for each in samples])
     # A morphological opening: the most light that lasts longer than a flash.
-    ends = np.maximum(np.searchsorted(times, times + _FLASH_SECONDS), np.arange(len(times)) + 1)
+    firsts = np.arange(len(times))
+    lasts = np.searchsorted(times, times + _FLASH_SECONDS).clip(max=len(times) - 1)
+    # A frame that is held for long is no flash.
+    lasts -= (lasts == firsts + 1) & (times[lasts] - times > 2 * _FLASH_SECONDS)
+    runs = np.minimum(firsts + np.arange((lasts - firsts).max() + 1)[:, None], lasts)
     lasting = np.zeros(len(samples))
-    for first, last in enumerate(ends.tolist()):
-        if last == first + 1 < len(times) and times[last] - times[first] > 2 * _FLASH_SECONDS:
-            last = first
-        run = slice(first, last + 1)
-        np.maximum(lasting[run], light[run].min(), out=lasting[run])
+    np.maximum.at(lasting, runs.ravel(), np.tile(light[runs].min(0), len(runs)))
     flashes = light > lasting + _FLASH_LEVELS
     return [each for each, flash in zip(samples, flashes, strict=True) if not (flash or each.black)]
 
@@ -158,6 +158,8 @@ def _cuts(samples: Sequence[Sample], clear: Sequence[Sample]) -> Iterator[Transi
             continue
         score = new + 0.06 * min(spike, 3)
         score += 0.06 * math.log2(min(max(recoloured / 2, 1), 6)) if new > 0.7 else 0
+        if score <= _CUT:
+            continue
         usual = _usual(sides, Sample.novelty_from, frames, 0.2)
         if score - 0.8 * usual > _CUT and not _returns(clear, at, new):
             run = pairwise([one, *_between(samples, one, other), other])
@@ -228,10 +230,8 @@ def _likely_blends(
     clear: Sequence[Sample], times: NDArray[np.float64], taken: Sequence[tuple[float, float]]
 ) -> Iterator[tuple[float, int, int, int]]:
     """Windows whose pixels go steadily from one end to the other, with a score for that."""
-    lumas = np.array([each.planes[0, ::2, ::2].ravel() for each in clear], np.int16)
-    details = np.array([each.detail.ravel() for each in clear])
-    energies = np.einsum("ij,ij->i", details, details) + WIDTH * HEIGHT * 0.02
-    steps = np.abs(np.diff(lumas, axis=0)).mean(1)
+    lumas = np.array([each.planes[0, ::2, ::2] for each in clear]).reshape(len(clear), -1)
+    steps = _distances(lumas[:-1], lumas[1:])
     for half in _HALF_LENGTHS:
         middles = np.flatnonzero(np.diff(times // (half / 4), prepend=-1))
         firsts = np.searchsorted(times, times[middles] - half + 0.02, "right") - 1
@@ -243,25 +243,30 @@ def _likely_blends(
             kept &= (times[lasts] < start) | (times[firsts] >= end)
         firsts, middles, lasts = firsts[kept], middles[kept], lasts[kept]
         low, high = np.minimum(lumas[firsts], lumas[lasts]), np.maximum(lumas[firsts], lumas[lasts])
-        distance = (high - low).mean(1) + 0.5
+        distance = _distances(low, high) + 0.5
         inner = (firsts + middles + 1) // 2, middles, (middles + lasts) // 2
-        beyond = sum(np.abs(lumas[at] - lumas[at].clip(low, high)).mean(1) for at in inner)
+        beyond = sum(_distances(lumas[at], lumas[at].clip(low, high)) for at in inner)
         stray = beyond / (3 * distance)
-        from_first, from_last = (
-            np.abs(lumas[middles] - lumas[at]).mean(1) for at in (firsts, lasts)
-        )
+        from_first, from_last = (_distances(lumas[middles], lumas[at]) for at in (firsts, lasts))
         lopsided = np.abs(from_first - from_last) / (from_first + from_last + 0.5)
-        # Two pictures at half strength have half the energy of either.
-        dip = np.minimum(2 * energies[middles] / (energies[firsts] + energies[lasts]), 1.2)
-        promise = (
-            -2.7 * np.log(stray + 0.02) - 2.5 * dip - 2 * lopsided + 1.0 * math.log(half / 0.3)
-        )
-        likely = (distance > 5) & (stray < 0.25) & (lopsided < 0.35) & (promise > _PROMISE)
+        promises = -2.7 * np.log(stray + 0.02) - 2 * lopsided + math.log(half / 0.3)
+        likely = (distance > 5) & (stray < 0.25) & (lopsided < 0.35) & (promises > _PROMISE)
         for at in np.flatnonzero(likely):
-            first, last = int(firsts[at]), int(lasts[at])
-            alike = details[first] @ details[last] / math.sqrt(energies[first] * energies[last])
-            if alike < 0.75 and steps[first:last].max() < 0.7 * distance[at]:
-                yield float(promise[at]), first, int(middles[at]), last
+            first, middle, last = int(firsts[at]), int(middles[at]), int(lasts[at])
+            if steps[first:last].max() >= 0.7 * distance[at]:
+                continue
+            one, mix, other = clear[first], clear[middle], clear[last]
+            # Two pictures at half strength have half the energy of either.
+            dip = min(2 * mix.energy / (one.energy + other.energy), 1.2)
+            alike = np.vdot(one.detail, other.detail) / math.sqrt(one.energy * other.energy)
+            if (promise := float(promises[at]) - 2.5 * dip) > _PROMISE and alike < 0.75:
+                yield promise, first, middle, last
+
+
+def _distances(these: NDArray[np.uint8], those: NDArray[np.uint8]) -> NDArray[np.float64]:
+    """The mean difference of each pair of rows."""
+    apart = np.maximum(these, those) - np.minimum(these, those)
+    return np.asarray(apart.sum(1, np.uint32) / apart.shape[1])
 
 
 def _is_blend(

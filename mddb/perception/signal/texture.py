@@ -53,7 +53,7 @@ def kernel(these: Floats, those: Floats) -> Floats:
 
 @cache
 def shipped() -> Machines:
-    """The machines that benchmarks/signal_train.py trained on generated textures."""
+    """The machines that benchmarks/training/textures.py trained on generated textures."""
     with np.load(WEIGHTS, allow_pickle=False) as arrays:
         return Machines(*(arrays[name].astype(np.float32) for name in Machines._fields))
 
