@@ -6,6 +6,8 @@ The public names load when the first is used, so that a worker process never loa
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from mddb.ingest.workers.launch import start_worker as start_worker
+
 if TYPE_CHECKING:
     from mddb.public import *  # noqa: F403
 else:
