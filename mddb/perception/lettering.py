@@ -11,7 +11,7 @@ import numpy as np
 
 from mddb.model.document import Box
 from mddb.perception.layout.geometry import Boxes, area, areas, hull, shared, stacked
-from mddb.perception.layout.ink import Grey, chains, resized
+from mddb.perception.layout.scan.ink import Grey, chains, resized
 from mddb.perception.tesseract import Word
 
 if TYPE_CHECKING:

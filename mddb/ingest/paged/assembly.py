@@ -16,9 +16,9 @@ from mddb.model import document as model
 from mddb.model.document import Asset, Document, Members, Segment
 from mddb.model.pages import PAGED, blocks_unit, labels_unit, with_layout_tree
 from mddb.perception.layout.page import SCAN_SIDE, Page, photographed_page, read_page, scanned_page
+from mddb.perception.layout.scan.straighten import Pose
+from mddb.perception.layout.scan.transcribe import POOR, READ_SIDE
 from mddb.perception.layout.stored import layers_of
-from mddb.perception.layout.straighten import Pose
-from mddb.perception.layout.transcribe import POOR, READ_SIDE
 from mddb.perception.tesseract import LANGUAGES_VARIABLE, Engine
 
 if TYPE_CHECKING:

@@ -85,8 +85,8 @@ class _Picture:
         self._on_page: dict[Box, Box] = {}
 
     def pictures(self, times: Iterable[float], longest: int = 1333) -> Iterator[Pixels]:
-        from mddb.perception.layout.ink import resized
-        from mddb.perception.layout.straighten import straightened
+        from mddb.perception.layout.scan.ink import resized
+        from mddb.perception.layout.scan.straighten import straightened
 
         x0, y0, x1, y1 = self._box
         side = min(_PAGE_SIDE, round(longest / max(x1 - x0, y1 - y0, 0.01)))

@@ -9,14 +9,14 @@ import numpy as np
 
 from mddb.perception.layout import scan
 from mddb.perception.layout.geometry import Boxes, area, areas, stacked, turned
-from mddb.perception.layout.ink import Ink, resized
 from mddb.perception.layout.labeller import shipped
 from mddb.perception.layout.order import reading_order
 from mddb.perception.layout.pdf import Pdf, PdfPage
+from mddb.perception.layout.scan.ink import Ink, resized
+from mddb.perception.layout.scan.straighten import Pose, outline_of, pose_of, straightened
+from mddb.perception.layout.scan.transcribe import POOR, transcribe
 from mddb.perception.layout.segmentation import blocks_of
 from mddb.perception.layout.sheet import Component, Sheet
-from mddb.perception.layout.straighten import Pose, outline_of, pose_of, straightened
-from mddb.perception.layout.transcribe import POOR, transcribe
 from mddb.perception.tesseract import Engine
 
 if TYPE_CHECKING:

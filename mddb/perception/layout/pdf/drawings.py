@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from mddb.errors import MediaError
 from mddb.model.document import Box
-from mddb.perception.layout.calls import address, outputs, results
 from mddb.perception.layout.geometry import Boxes, Indexes, Mask
+from mddb.perception.layout.pdf.calls import address, outputs, results
 from mddb.perception.layout.sheet import Marks
 
 MOST_PIXELS = 500_000_000

@@ -13,9 +13,9 @@ import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
 from mddb.errors import MediaError
-from mddb.perception.layout.calls import address, outputs, results, texts
 from mddb.perception.layout.geometry import Boxes, Indexes, Mask, stacked
 from mddb.perception.layout.lines import LEFTWARD
+from mddb.perception.layout.pdf.calls import address, outputs, results, texts
 
 MOST_CHARACTERS = 500_000
 

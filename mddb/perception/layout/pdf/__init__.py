@@ -15,11 +15,11 @@ import pypdfium2.raw as pdfium
 
 from mddb.errors import MddbError, MediaError
 from mddb.model.document import Box
-from mddb.perception.layout.drawings import read_marks
 from mddb.perception.layout.geometry import Boxes, areas, shared, stacked, turned
 from mddb.perception.layout.lines import lines_of, runs_of
+from mddb.perception.layout.pdf.drawings import read_marks
+from mddb.perception.layout.pdf.text_layer import TextLayer, read_text
 from mddb.perception.layout.sheet import Line, Marks, Sheet, sheet_scale
-from mddb.perception.layout.text_layer import TextLayer, read_text
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels

@@ -22,7 +22,7 @@ from mddb.perception.layout.geometry import (
     stacked,
     within,
 )
-from mddb.perception.layout.paragraphs import (
+from mddb.perception.layout.segmentation.paragraphs import (
     PROSE,
     Paragraph,
     is_flowing,

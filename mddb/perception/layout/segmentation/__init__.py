@@ -9,11 +9,16 @@ from dataclasses import replace
 import numpy as np
 
 from mddb.model.document import Box
-from mddb.perception.layout import tables
-from mddb.perception.layout.figures import captioned, figures_of, insets_of
 from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, stacked, within
 from mddb.perception.layout.lines import merged, spelled
-from mddb.perception.layout.paragraphs import gathered, listings, paragraphs_of, rows_of
+from mddb.perception.layout.segmentation import tables
+from mddb.perception.layout.segmentation.figures import captioned, figures_of, insets_of
+from mddb.perception.layout.segmentation.paragraphs import (
+    gathered,
+    listings,
+    paragraphs_of,
+    rows_of,
+)
 from mddb.perception.layout.sheet import MOST_LINES, Block, Content, Line, Marks, Sheet
 
 _MOST_PARAGRAPHS = 600

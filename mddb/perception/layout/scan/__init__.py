@@ -9,8 +9,16 @@ import numpy as np
 
 from mddb.model.document import Box
 from mddb.perception.layout.geometry import Boxes, area, areas, hull, shared, stacked, within
-from mddb.perception.layout.ink import DETAIL, LARGEST_GLYPH, Grey, Ink, are_glyphs, blots, chains
 from mddb.perception.layout.lines import lines_of
+from mddb.perception.layout.scan.ink import (
+    DETAIL,
+    LARGEST_GLYPH,
+    Grey,
+    Ink,
+    are_glyphs,
+    blots,
+    chains,
+)
 from mddb.perception.layout.sheet import Line, Marks, Sheet, body_size
 
 if TYPE_CHECKING:

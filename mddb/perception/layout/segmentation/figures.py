@@ -20,7 +20,7 @@ from mddb.perception.layout.geometry import (
     stacked,
     within,
 )
-from mddb.perception.layout.paragraphs import Paragraph, is_prose
+from mddb.perception.layout.segmentation.paragraphs import Paragraph, is_prose
 from mddb.perception.layout.sheet import Content, Sheet, body_size
 
 _LEAST_SIDE = 24

@@ -15,8 +15,8 @@ import numpy as np
 from mddb.model.document import Box
 from mddb.perception.layout import scan
 from mddb.perception.layout.geometry import area, grown, placed, shared, stacked, within
-from mddb.perception.layout.ink import DETAIL, Grey, Ink, resized, whitened
 from mddb.perception.layout.lines import lines_of
+from mddb.perception.layout.scan.ink import DETAIL, Grey, Ink, resized, whitened
 from mddb.perception.layout.sheet import Line, Sheet, body_size
 from mddb.perception.lettering import legible
 from mddb.perception.tesseract import Engine, Word

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mddb.perception.layout.geometry import Boxes, turned
-from mddb.perception.layout.ink import Ink, are_glyphs, blots, chains, resized
+from mddb.perception.layout.scan.ink import Ink, are_glyphs, blots, chains, resized
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
