@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mddb.errors import ModelError
 from mddb.model.document import Document
 from mddb.model.steps import Source
-from mddb.perception.speech.recognition import Recogniser
+from mddb.perception.recognition import Recogniser
 from mddb.perception.whisper import Whisper
 
 if TYPE_CHECKING:

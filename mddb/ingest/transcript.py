@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from mddb.ingest.outline import FILE
 from mddb.model.builtin import SPEECH
 from mddb.model.document import Document, Mapping, Members, Object, Relation, Unit
+from mddb.perception.recognition import Word, spelled
 from mddb.perception.speech.alignment import aligned
-from mddb.perception.speech.recognition import Word, spelled
 from mddb.perception.speech.utterances import Utterance
 
 WORDS, TURNS = "speech", "speech/turns"

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from mddb.errors import ModelError
 from mddb.model.steps import SAMPLE_RATE
 from mddb.perception.cores import cores
-from mddb.perception.speech.recognition import LONGEST_PASSAGE, NOT_SPOKEN, Transcript, Word
+from mddb.perception.recognition import LONGEST_PASSAGE, NOT_SPOKEN, Transcript, Word
 
 if TYPE_CHECKING:
     from mddb.model.steps import Samples

@@ -108,3 +108,12 @@ def test_a_truncated_photo_is_an_error(tmp_path, outline, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(MediaError, match=r"cannot be decoded|truncated"):
         outline(path)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_closing_mark(tmp_path, progressive):
+    path = tmp_path / "a.jpg"
+    Image.fromarray(corners()).save(path, progressive=progressive)
+    whole = next(FileSource(path).pictures([0]))
+    path.write_bytes(path.read_bytes()[:-2])
+    assert np.array_equal(next(FileSource(path).pictures([0])), whole)

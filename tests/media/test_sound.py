@@ -1,7 +1,9 @@
+import wave
+
 import av
 import numpy as np
 import pytest
-from footage import corners, tone, write_sound, write_video
+from footage import corners, remux, tone, write_sound, write_video
 from PIL import Image
 
 from mddb.errors import MediaError
@@ -50,6 +52,36 @@ def test_sound_is_timed_from_the_first_frame(tmp_path, sound_start, heard):
         sound_codec="flac",
     )
     assert onset(samples(path)) == pytest.approx(heard, abs=0.005)
+
+
+def test_sound_before_the_first_frame_and_after_the_last_is_part_of_the_video(tmp_path, outline):
+    times = [2 + at / 25 for at in range(25)]
+    sound = np.concatenate([np.zeros(8_000), tone(5.5)])
+    path = write_video(
+        tmp_path / "a.mkv", [corners()] * 25, times=times, sound=sound, sound_codec="flac"
+    )
+    document = outline(path)
+    assert [(each.start, each.end) for each in document.segments] == [(0, pytest.approx(6))]
+    assert document.properties["fps"] == pytest.approx(25, abs=1)
+    assert onset(samples(path)) == pytest.approx(0.5, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    "gains", [(1, -1), (0, 0, 1), (0, 0, 0, 1, 0, 0), (0,) * 11 + (1,)], ids=str
+)
+def test_a_microphone_is_heard_on_whatever_channels_it_is(tmp_path, gains):
+    with wave.open(str(path := tmp_path / "a.wav"), "wb") as file:
+        file.setparams((len(gains), 2, 16_000, 0, "NONE", ""))
+        file.writeframes((np.outer(tone(3), gains) * 32767).astype("<i2").tobytes())
+    sound = samples(path)
+    assert len(sound) == 48_000
+    assert np.abs(np.fft.rfft(sound[16_000:32_000]))[440] / 8000 > 0.02
+
+
+def test_a_cameras_mono_tracks_are_heard_together(tmp_path):
+    parts = [write_sound(tmp_path / f"{n}.wav", tone(1, n, level=0.3)) for n in (300, 700)]
+    spectrum = np.abs(np.fft.rfft(samples(remux(tmp_path / "a.mov", *parts)))) / 8000
+    assert spectrum[[300, 700]] == pytest.approx([0.3, 0.3], abs=0.01)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp3", "libmp3lame"), ("a.mp4", "aac")])

@@ -16,6 +16,7 @@ from footage import (
     flat,
     number_in,
     numbered,
+    remux,
     shot,
     write_video,
 )
@@ -75,13 +76,14 @@ def test_any_time_gives_the_frame_then_on_show(tmp_path, name, codec, options):
     assert found == [(number, number) for number in range(700)]
 
 
-def test_what_the_first_keyframe_says_of_the_encoder_holds_after_a_seek(tmp_path):
-    frames = shot(1, 30, pan=1)
-    path = write_video(tmp_path / "a.mp4", frames, options={"g": "20"}, pixel_format="yuv444p")
-    # The decoder reads full-resolution colour in another way if x264 was older than 151.
+@pytest.mark.parametrize("time", [0, 0.8])
+def test_what_the_first_keyframe_says_of_the_encoder_holds_after_a_seek(tmp_path, time):
+    # The decoder reads full-resolution colour otherwise if x264 was older than 151. No such encoder
+    # is at hand, so the sign that it heeds the version is that a false one spoils the picture.
+    path = write_video(tmp_path / "a.mp4", shot(1, 30), options={"g": "20"}, pixel_format="yuv444p")
+    true = picture(path, time).astype(int)
     path.write_bytes(re.sub(rb"x264 - core \d+", b"x264 - core 142", path.read_bytes()))
-    _, after_the_start = FileSource(path).pictures([0, 0.8])
-    assert np.array_equal(picture(path, 0.8), after_the_start)
+    assert np.abs(picture(path, time) - true).mean() > 5
 
 
 @pytest.mark.parametrize("name", ["late.mp4", "late.ts", "late.mkv"])
@@ -133,6 +135,32 @@ def test_pixels_are_made_square_before_turning_and_shrinking(tmp_path):
     assert picture(path).shape == (120, 240, 3)
     path = write_video(tmp_path / "b.mp4", [corners()] * 3, pixel_aspect=2, rotation=90)
     assert picture(path, longest=160).shape == (160, 60, 3)
+
+
+def test_interlaced_movement_shows_no_teeth(tmp_path):
+    woven = flat((30, 30, 30))
+    woven[::2, 20:80] = woven[1::2, 50:110] = 220
+    options = {"x264-params": "tff=1", "flags": "+ildct"}
+    rows = picture(write_video(tmp_path / "a.mp4", [woven] * 3, options=options))[4:-4, :, 1]
+    assert np.abs(np.diff(rows.astype(int), axis=0)).max() < 20
+
+
+def test_a_call_keeps_its_shape_when_the_phone_is_turned(tmp_path):
+    sizes = (160, 120), (120, 160)
+    parts = [write_video(tmp_path / f"{size[0]}.ts", [corners(size)] * 25) for size in sizes]
+    (path := tmp_path / "call.ts").write_bytes(b"".join(each.read_bytes() for each in parts))
+    assert [each.shape[1::-1] for each in FileSource(path).pictures([0.5, 1.5])] == list(sizes)
+
+
+def test_of_two_picture_streams_the_larger_is_read(tmp_path):
+    parts = [write_video(tmp_path / f"{n}.ts", [corners((n, n))] * 30) for n in (32, 96)]
+    assert picture(remux(tmp_path / "both.ts", *parts)).shape == (96, 96, 3)
+
+
+def test_absurd_frames_are_refused_by_their_header(tmp_path, outline):
+    (path := tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W15000 H15000 F25:1\nFRAME\n\0")
+    with pytest.raises(MediaError, match="the limit is"):
+        outline(path)
 
 
 def test_ten_bit_video_keeps_its_colours(tmp_path):

@@ -14,9 +14,9 @@ from mddb.ingest.speech import SpeechStep
 from mddb.ingest.structure import StructureStep
 from mddb.model.document import Document
 from mddb.model.validation import normalised, validate
+from mddb.perception.recognition import Transcript, Word
 from mddb.perception.speech import segmenter
 from mddb.perception.speech.passages import transcribed
-from mddb.perception.speech.recognition import Transcript, Word
 from mddb.perception.speech.voice import Stretch
 from mddb.perception.whisper import Whisper
 

@@ -4,7 +4,7 @@ from mddb.ingest.transcript import with_transcript
 from mddb.model.document import Document, Object, Relation, Segment, Unit
 from mddb.model.graph import graph_of
 from mddb.model.validation import normalised, validate
-from mddb.perception.speech.recognition import Word
+from mddb.perception.recognition import Word
 from mddb.perception.speech.utterances import Utterance
 
 

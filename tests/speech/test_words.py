@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from mddb.perception.recognition import Transcript, Word, spelled
 from mddb.perception.speech.passages import Heard, transcribed, without_loops
-from mddb.perception.speech.recognition import Transcript, Word, spelled
 from mddb.perception.speech.utterances import LONGEST, utterances
 from mddb.perception.speech.voice import Stretch
 from mddb.perception.whisper import spoken_words

@@ -52,7 +52,6 @@ class Film:
 
     def outline(self, source: FileSource, document: Document) -> Document:
         video = self.video
-        duration = video.timeline.duration
         try:
             has_sound = check_sound(self._path)
         except MediaError as error:
@@ -61,8 +60,8 @@ class Film:
         properties: dict[str, Any] = {
             "width": video.display.width,
             "height": video.display.height,
-            "duration": duration,
-            "fps": round(len(video.timeline.times) / duration, 3),
+            "duration": video.timeline.duration,
+            "fps": round(video.timeline.rate, 3),
             "has_sound": has_sound,
             **read_tags(self._path),
         }

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import av
-import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import Colorspace
 
@@ -58,7 +57,7 @@ def _picture_stream(
     container: OutputContainer, video: Video, longest: int | None
 ) -> av.VideoStream:
     size = video.display.width, video.display.height
-    rate = Fraction(len(video.timeline.times) / video.timeline.duration).limit_denominator(1001)
+    rate = Fraction(video.timeline.rate).limit_denominator(1001)
     options = {"preset": "ultrafast" if longest else "veryfast", "crf": "23" if longest else "18"}
     stream = container.add_stream("libx264", rate, options=options)
     width, height = fitted(*size, longest or max(size))
@@ -91,8 +90,7 @@ def _pictures(
             numbers, times, itertools.pairwise(ticks), strict=True
         ):
             if following > tick:
-                longest = max(size)
-                pixels = video.display.picture(decoder.frame(number)[1], longest)
+                pixels = video.display.picture(decoder.frame(number)[1], max(size))
                 frame = av.VideoFrame.from_ndarray(pixels, format="rgb24").reformat(
                     *size, "yuv420p", dst_colorspace=Colorspace.ITU709
                 )
@@ -109,7 +107,7 @@ def _sound(
     done, wanted = 0, round(min(seconds, 1e9) * STEREO_RATE)
     for chunk in chunks:
         if len(samples := chunk[: 2 * (wanted - done)]):
-            frame = av.AudioFrame.from_ndarray(np.nan_to_num(samples)[None], "flt", "stereo")
+            frame = av.AudioFrame.from_ndarray(samples[None], "flt", "stereo")
             frame.sample_rate, frame.pts = STEREO_RATE, done
             frame.time_base = Fraction(1, STEREO_RATE)
             container.mux(stream.encode(frame))

@@ -37,12 +37,31 @@ def open_container(path: Path) -> InputContainer:
 def picture_stream(container: InputContainer) -> av.VideoStream | None:
     """The moving pictures, which cover art is not."""
     streams = [each for each in container.streams.video if not each.disposition & _NOT_FOOTAGE]
-    return max(streams, key=is_default, default=None)
+    return max(streams, key=lambda each: (is_default(each), area(each)), default=None)
+
+
+def area(stream: av.VideoStream) -> int:
+    """The pixels of a frame, as far as the header tells."""
+    codec = stream.codec_context
+    return codec.width * codec.height if codec else 0
 
 
 def sound_stream(container: InputContainer) -> av.AudioStream | None:
     """The sound that a player would choose."""
     return max(container.streams.audio, key=is_default, default=None)
+
+
+def sound_streams(container: InputContainer) -> list[av.AudioStream]:
+    """All that are to be heard together. Cameras give each microphone a plain mono track."""
+
+    def is_microphone(stream: av.AudioStream) -> bool:
+        codec = stream.codec_context
+        return bool(codec) and codec.name.startswith("pcm_") and codec.channels == 1
+
+    if (main := sound_stream(container)) is None:
+        return []
+    alike = (each for each in container.streams.audio if each.language == main.language)
+    return list(filter(is_microphone, alike)) if is_microphone(main) else [main]
 
 
 def is_default(stream: Stream) -> bool:
@@ -62,10 +81,37 @@ def packets(container: InputContainer, *streams: Stream) -> Iterator[av.Packet[A
         return
 
 
-def survey(container: InputContainer, stream: Stream) -> Iterable[av.Packet[Any]]:
-    """Every packet of `stream`, and then a `MediaError` if the file promised more than it has."""
+class Span:
+    """When a stream of sound, if there is one, starts and ends by the file's clock."""
+
+    def __init__(self, container: InputContainer, stream: av.AudioStream | None) -> None:
+        self._index = stream.index if stream else None
+        self._tick = float(stream.time_base) if stream else 0.0
+        self._may_jump = clock_may_jump(container)
+        self.start = self._reached = (stream.start_time or 0) * self._tick if stream else 0.0
+        self.played = 0.0
+        """How many seconds of sound it holds."""
+
+    def add(self, packet: av.Packet[Any]) -> None:
+        if packet.stream_index == self._index:
+            seconds = (packet.duration or 0) * self._tick
+            self.played += seconds
+            if packet.pts is not None and not packet.is_discard:
+                self._reached = max(self._reached, packet.pts * self._tick + seconds)
+
+    @property
+    def length(self) -> float:
+        return self.played if self._may_jump else (self._reached - self.start or self.played)
+
+
+def survey(container: InputContainer, stream: Stream, sound: Span) -> Iterable[av.Packet[Any]]:
+    """Every packet of `stream`, and then a `MediaError` if the file promised more than it has.
+
+    `sound` is measured on the way.
+    """
     reached: dict[int, int] = {}
     for packet in packets(container):
+        sound.add(packet)
         if (stamp := packet.pts) is not None:
             end = stamp + (packet.duration or 0)
             reached[packet.stream_index] = max(end, reached.get(packet.stream_index, end))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import av
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, VideoReformatter
 
 from mddb.perception.media.sizes import fitted
@@ -37,14 +39,19 @@ class Display:
             slice(None, None, -1 if down < 0 else 1),
             slice(None, None, -1 if across < 0 else 1),
         )
-        size = round(first.width * pixel_aspect), first.height
-        self.width, self.height = size[::-1] if self._turned else size
+        self._wideness = first.width - first.height
+        self._size = round(first.width * pixel_aspect), first.height
+        self.width, self.height = self._size[::-1] if self._turned else self._size
         self._reformatter = VideoReformatter()
 
     def picture(self, frame: av.VideoFrame, longest: int) -> Pixels:
         """A frame in sRGB, with no side longer than `longest`."""
-        size = fitted(self.width, self.height, longest)
-        width, height = size[::-1] if self._turned else size
+        # In a recorded call, the frames change their shape when the phone is turned.
+        is_reshaped = (frame.width - frame.height) * self._wideness < 0
+        size = (frame.width, frame.height) if is_reshaped else self._size
+        width, height = fitted(*size, longest)
+        if frame.interlaced_frame and 2 * height > frame.height > 8:
+            frame = _uncombed(frame)
         hdr = frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
         alpha = frame.format.has_palette or any(c.is_alpha for c in frame.format.components)
         # Players take untagged high-definition video to be BT.709; FFmpeg takes it to be BT.601.
@@ -66,6 +73,18 @@ class Display:
         if self._turned:
             pixels = pixels.swapaxes(0, 1)
         return np.ascontiguousarray(pixels[self._flips], np.uint8)
+
+
+def _uncombed(frame: av.VideoFrame) -> av.VideoFrame:
+    """An interlaced frame as one instant, without the teeth at moving edges."""
+    graph = Graph()
+    source = graph.add_buffer(
+        width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
+    )
+    graph.link_nodes(source, graph.add("yadif"), graph.add("buffersink")).configure()
+    graph.push(frame)
+    graph.push(None)
+    return cast("av.VideoFrame", graph.pull())
 
 
 def _tone_mapped(signal: NDArray[np.generic], frame: av.VideoFrame) -> Pixels:

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from mddb.errors import MediaError
-from mddb.perception.media.sizes import fitted
+from mddb.perception.media.sizes import check_pixels, fitted
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -43,7 +43,7 @@ class Photo:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._opened() as image:
+        with _opened(path) as image:
             self.format = str(image.format).lower()
             self.animated = self.format in ("gif", "png", "webp") and _frames(image) > 1
             self.pages = _pages(image) if self.format == "tiff" else [0]
@@ -60,29 +60,51 @@ class Photo:
 
     def picture(self, page: int, longest: int) -> tuple[Pixels, tuple[int, int]]:
         """A page, counted from 0, with no side longer than `longest`; and its full size."""
-        with self._opened() as image:
+        try:
+            return self._picture(self.path, page, longest)
+        except MediaError:
+            if self.format != "jpeg":
+                raise
+            # Viewers show a JPEG that lacks only its closing mark. What else is missing turns grey.
+            closed = io.BytesIO(self.path.read_bytes() + b"\xff\xd9")
+            pixels, size = self._picture(closed, page, longest)
+            if np.isclose(pixels[[0, 0, -1, -1], [0, -1, 0, -1]], 128, atol=2).all(1).any():
+                raise
+            return pixels, size
+
+    def _picture(
+        self, file: Path | IO[bytes], page: int, longest: int
+    ) -> tuple[Pixels, tuple[int, int]]:
+        with _opened(file) as image:
             if self.format == "tiff":
                 image.seek(self.pages[page])
+                check_pixels(image.width * image.height)
                 image.load()  # This turns a TIFF upright, and drops its orientation.
             width, height = image.size
             image.draft(None, fitted(width, height, longest))
             if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
                 width, height = height, width
-            upright = _eight_bit(ImageOps.exif_transpose(image))
-            small = upright.resize(
+            ImageOps.exif_transpose(image, in_place=True)
+            small = _eight_bit(image).resize(
                 fitted(width, height, longest), Image.Resampling.BICUBIC, reducing_gap=3
             )
             return np.array(_srgb(small, image.info.get("icc_profile"))), (width, height)
 
-    @contextmanager
-    def _opened(self) -> Iterator[Image.Image]:
-        Image.init()
-        try:
-            with Image.open(self.path, formats=[f for f in _FORMATS if f in Image.OPEN]) as image:
-                yield image
-        except Exception as error:  # Each of Pillow's decoders has its own way of failing.
-            cause = getattr(error, "strerror", None) or f"cannot be decoded: {error}"
-            raise MediaError(cause) from error
+
+@contextmanager
+def _opened(file: Path | IO[bytes]) -> Iterator[Image.Image]:
+    Image.init()
+    try:
+        with Image.open(file, formats=[each for each in _FORMATS if each in Image.OPEN]) as image:
+            check_pixels(image.width * image.height)
+            yield image
+    except MediaError:
+        raise
+    except Image.DecompressionBombError as error:  # Workers turn that guard off for ours.
+        raise MediaError(f"it is past the limit of PIL.Image.MAX_IMAGE_PIXELS: {error}") from error
+    except Exception as error:  # Each of Pillow's decoders has its own way of failing.
+        cause = getattr(error, "strerror", None) or f"cannot be decoded: {error}"
+        raise MediaError(cause) from error
 
 
 def _frames(image: Image.Image) -> int:

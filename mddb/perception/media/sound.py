@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import av
 import numpy as np
@@ -15,10 +17,12 @@ from mddb.errors import MediaError
 from mddb.model.steps import SAMPLE_RATE
 from mddb.perception.media.container import (
     LONGEST_GAP,
+    Span,
     clock_may_jump,
     open_container,
     packets,
     sound_stream,
+    sound_streams,
     survey,
 )
 
@@ -29,53 +33,68 @@ _JITTER = 0.1
 """Sound is moved only when its timestamps disagree with its length by more seconds than this."""
 _CHUNK = 10 * SAMPLE_RATE
 STEREO_RATE = 48_000
+_MIX = {"rematrix_maxval": "1", "lfe_mix_level": "0.7"}
+"""A recorder's third or fourth microphone passes for the bass channel, which would be left out."""
+_CHECK_EVERY = 16
 
 
 def read_sound(path: Path, origin: float | None, note: Callable[[str], None]) -> Iterator[Samples]:
     """Chunks of sound from `origin` on the file's clock (by default its start), gaps silent."""
-    with open_container(path) as container:
-        if (stream := sound_stream(container)) is None:
-            return
-        held: list[Samples] = []
-        length = 0
-        for samples in _resampled(_on_time(container, stream, origin, note)):
-            held.append(samples)
-            length += len(samples)
-            if length >= _CHUNK:
-                yield np.concatenate(held)
-                held, length = [], 0
-        if length:
-            yield np.concatenate(held)
+    return _mixed(
+        path, lambda container, stream: _resampled(_on_time(container, stream, origin, note))
+    )
 
 
 def read_stereo(
     path: Path, origin: float | None, duration: float | None, start: float
 ) -> Iterator[Samples]:
     """Sound to listen to, from `start` seconds after `origin`: left and right samples in turn."""
-    with open_container(path) as container:
-        if (stream := sound_stream(container)) is None:
-            return
-        tick = float(stream.time_base)
-        start += (stream.start_time or 0) * tick if origin is None else origin
+
+    def read(container: InputContainer, stream: av.AudioStream) -> Iterator[Samples]:
+        time = start + (Span(container, stream).start if origin is None else origin)
         # A clock that has not jumped gives the file the duration that its frames do.
         is_steady = duration and abs((container.duration or 0) / av.time_base - duration) < 1
-        if start > 2 and (is_steady or not clock_may_jump(container)):
+        if time > 2 and (is_steady or not clock_may_jump(container)):
             with suppress(av.FFmpegError):
-                container.seek(round((start - 2) * av.time_base))
-        yield from _resampled(_on_time(container, stream, start, lambda _: None), STEREO_RATE, 2)
+                container.seek(round((time - 2) * av.time_base))
+        return _resampled(_on_time(container, stream, time, lambda _: None), STEREO_RATE, 2)
+
+    return _mixed(path, read)
+
+
+def _mixed(
+    path: Path, read: Callable[[InputContainer, av.AudioStream], Iterator[Samples]]
+) -> Iterator[Samples]:
+    """The sum of what `read` makes of each of the file's streams of sound."""
+    with ExitStack() as opened:
+        container = opened.enter_context(open_container(path))
+        tracks = []
+        for number, stream in enumerate(sound_streams(container)):
+            own = opened.enter_context(open_container(path)) if number else container
+            tracks.append(
+                blocks(read(own, cast("av.AudioStream", own.streams[stream.index])), _CHUNK)
+            )
+        for chunks in zip_longest(*tracks, fillvalue=np.zeros(0, np.float32)):
+            total, *others = sorted(chunks, key=len, reverse=True)
+            for each in others:
+                total[: len(each)] += each
+            yield total / max(1, np.abs(total).max()) if others else total
 
 
 def blocks(chunks: Iterable[Samples], length: int) -> Iterator[Samples]:
     """Sound in blocks of one length, but for the last, with every sample from -1 to 1."""
-    rest = np.zeros(0, np.float32)
-    for chunk in chunks:
-        rest = np.concatenate([rest, chunk])
-        rest.clip(-1, 1, out=rest)[np.isnan(rest)] = 0
-        while len(rest) >= length:
-            yield rest[:length]
-            rest = rest[length:]
-    if len(rest):
-        yield rest
+    held: list[Samples] = []
+    count = 0
+    for chunk in chain(chunks, [None]):
+        if chunk is not None:
+            held.append(chunk)
+            count += len(chunk)
+        if count and (count >= length or chunk is None):
+            joined = np.concatenate(held, dtype=np.float32)
+            joined.clip(-1, 1, out=joined)[np.isnan(joined)] = 0
+            whole = count if chunk is None else count - count % length
+            yield from (joined[at : at + length] for at in range(0, whole, length))
+            held, count = [joined[whole:]], count - whole
 
 
 def check_sound(path: Path) -> bool:
@@ -90,15 +109,8 @@ def sound_span(path: Path) -> tuple[float, float]:
     with open_container(path) as container:
         if (stream := sound_stream(container)) is None:
             raise MediaError("it has no sound")
-        tick = float(stream.time_base)
-        origin = (stream.start_time or 0) * tick
-        length = last = 0.0
-        for packet in survey(container, stream):
-            seconds = (packet.duration or 0) * tick
-            length += seconds
-            if packet.pts is not None:
-                last = max(last, packet.pts * tick + seconds - origin)
-        return origin, round(length if clock_may_jump(container) else last or length, 6)
+        deque(survey(container, stream, span := Span(container, stream)), maxlen=0)
+        return span.start, round(span.length, 6)
 
 
 def _decoded(
@@ -148,28 +160,37 @@ def _resampled(
     parts: Iterator[av.AudioFrame | float], rate: int = SAMPLE_RATE, channels: int = 1
 ) -> Iterator[Samples]:
     resampler: av.AudioResampler | None = None
-    form, surplus = None, 0
+    form, surplus, left_only = None, 0, False
 
     def drain(frame: av.AudioFrame | None) -> Iterator[Samples]:
         nonlocal surplus
-        for mono in resampler.resample(frame) if resampler else ():
-            samples = np.asarray(mono.to_ndarray()[0], np.float32)
+        for each in resampler.resample(frame) if resampler else ():
+            samples = np.asarray(each.to_ndarray()[0, :: 2 if left_only else 1], np.float32)
             yield samples[surplus:]
             surplus = max(0, surplus - len(samples))
 
-    for part in parts:
+    for number, part in enumerate(parts):
         if isinstance(part, float):
             count = round(part * rate) * channels
             surplus += max(0, -count)
             for done in range(0, count, _CHUNK):
                 yield np.zeros(min(_CHUNK, count - done), np.float32)
             continue
+        cancels = channels == 1 and part.layout.nb_channels == 2
+        cancels = cancels and (_sides_cancel(part) if number % _CHECK_EVERY == 1 else left_only)
         # Broadcasts change their channels or rate midway.
-        if form != (form := (part.format.name, part.layout.name, part.sample_rate)):
+        if form != (form := (part.format.name, part.layout.name, part.sample_rate, cancels)):
             yield from drain(None)
-            resampler = av.AudioResampler(
-                "flt", "mono" if channels == 1 else "stereo", rate, options={"rematrix_maxval": "1"}
-            )
+            left_only = cancels
+            layout = "stereo" if left_only or channels == 2 else "mono"
+            resampler = av.AudioResampler("flt", layout, rate, options=_MIX)
         part.pts = None
         yield from drain(part)
     yield from drain(None)
+
+
+def _sides_cancel(frame: av.AudioFrame) -> bool:
+    """A balanced microphone in a stereo socket gives opposite sides, whose sum is silence."""
+    samples = frame.to_ndarray().astype(np.float32)
+    left, right = samples if frame.format.is_planar else samples.reshape(-1, 2).T
+    return bool(np.isfinite(samples).all() and np.ptp(left - right) > 10 * np.ptp(left + right))

@@ -11,11 +11,13 @@ import numpy as np
 from av.container import InputContainer
 
 from mddb.errors import MediaError
-from mddb.perception.media.container import LONGEST_GAP, clock_may_jump, survey
+from mddb.perception.media.container import LONGEST_GAP, Span, clock_may_jump, sound_stream, survey
 
 Mark = tuple[int | None, int | None, int]
 
 _NEAR = 6
+_LEAD = 0.5
+"""By how many seconds sound and pictures may begin or end apart in any ordinary file."""
 _REORDERED = 4
 """How far a frame may be shown from its packet's place, where only the decoder knows."""
 
@@ -23,6 +25,21 @@ _REORDERED = 4
 def mark(packet: av.Packet[Any]) -> Mark:
     """What tells a packet from the others of its stream, wherever reading began."""
     return packet.pos, packet.pts, packet.size
+
+
+def _with_sound(start: float, end: float, sound: Span) -> tuple[float, float]:
+    """The span of the pictures, widened to that of sound which plainly goes beyond it.
+
+    A screen recorder writes no frame while nothing moves, and a player holds the last one.
+    """
+    # One wild timestamp must not add hours.
+    stop = sound.start + min(sound.length, sound.played + LONGEST_GAP)
+    if not (sound.played and sound.start < end and start < stop):
+        return start, end
+    return (
+        sound.start if sound.start < start - _LEAD else start,
+        stop if stop > end + _LEAD else end,
+    )
 
 
 class Timeline:
@@ -37,7 +54,8 @@ class Timeline:
         self.keys: dict[Mark, int] = {}
         """The ordinals of those keyframes that can be recognised after a seek."""
         keys = []
-        for ordinal, packet in enumerate(survey(container, stream)):
+        sound = Span(container, sound_stream(container))
+        for ordinal, packet in enumerate(survey(container, stream, sound)):
             stamp = packet.dts if guessed or packet.pts is None else packet.pts
             guessed |= packet.pts is None
             stamps.append(ordinal * period if stamp is None else stamp * tick)
@@ -74,10 +92,14 @@ class Timeline:
         strides = np.diff(anchors, prepend=-1)[np.searchsorted(anchors, latest)]
         self.enclosed = (self.numbers < latest) & (strides <= _NEAR)
         """Whether each packet's frame is shown between two near ones that are stored before it."""
-        self.origin = float(clock[self.ordinals[0]])
-        """The time of the first frame by the file's own clock."""
+        first, last = clock[self.ordinals[[0, -1]]].tolist()
+        last += spans[self.ordinals[-1]]
+        self.rate = len(shown) / (last - first)
+        """The mean number of frames in a second."""
+        self.origin, end = _with_sound(first, last, sound)
+        """The document's time 0 by the file's own clock."""
         self.times = np.round(clock[self.ordinals] - self.origin, 6)
-        self.duration = round(float(self.times[-1]) + spans[self.ordinals[-1]], 6)
+        self.duration = round(end - self.origin, 6)
         self._starts = np.array(keys or [0])
         self._start_times = np.maximum.accumulate(clock[self._starts]) - self.origin
 

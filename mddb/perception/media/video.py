@@ -15,8 +15,9 @@ from av.container import InputContainer
 
 from mddb.errors import MediaError
 from mddb.perception.cores import cores
-from mddb.perception.media.container import open_container, packets, picture_stream
+from mddb.perception.media.container import area, open_container, packets, picture_stream
 from mddb.perception.media.display import Display
+from mddb.perception.media.sizes import MOST_FRAME_PIXELS, check_pixels
 from mddb.perception.media.timeline import Timeline, mark
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class Video:
         self.path = path
         with open_container(path) as container:
             stream = _stream(container)
+            check_pixels(area(stream), MOST_FRAME_PIXELS)
             self.codec = stream.codec_context.codec.canonical_name
             self.timeline = Timeline(container, stream)
             aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-import tempfile
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from mddb.drafts import drafted
 from mddb.errors import ModelError
 from mddb.model.cache import cache_folder
 
@@ -56,12 +56,10 @@ def _convert(
 
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        with FileLock(f"{target}.lock"), drafted(target) as draft:
             if not target.is_dir():
-                draft = Path(scratch, "model")
                 draft.mkdir()
                 convert(source, draft)
-                draft.rename(target)
     except Exception as error:
         raise ModelError(f"cannot convert {weights.repository} from {source}: {error}") from error
 

@@ -15,11 +15,10 @@ from mddb import samples
 from mddb.model.builtin import BUILTIN
 from mddb.model.steps import Detection
 from mddb.model.vocabulary import key
-from mddb.perception.boxes import overlap
 from mddb.perception.networks import hub
 from mddb.perception.networks.editions import DETR, DETR_FLOOR, DETR_RECIPE, DETR_VERSION
 from mddb.perception.networks.runtime import Network
-from mddb.perception.objects.families import FAMILIES, SAME_BOX, family, is_sure
+from mddb.perception.objects.families import FAMILIES, family, is_sure, without_repeats
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -60,12 +59,7 @@ class Detr:
                 for row, box in zip(shares, boxes, strict=True)
                 if is_sure(name, row.sum(), DETR_FLOOR) and not is_sure(name, row.max(), DETR_FLOOR)
             ]
-        kept: list[Detection] = []
-        for found in sorted(guesses, key=lambda each: -each.confidence):
-            like = (each for each in kept if each.type == found.type)
-            if not any(overlap(each.box, found.box) > SAME_BOX for each in like):
-                kept.append(found)
-        return kept
+        return without_repeats(sorted(guesses, key=lambda each: -each.confidence), str)
 
     @property
     def version(self) -> str:

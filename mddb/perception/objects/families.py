@@ -41,9 +41,14 @@ def distinct(detections: Iterable[Detection], sure: Callable[[Detection], bool])
     def rank(each: Detection) -> tuple[bool, bool, float]:
         return not sure(each), each.type in FAMILIES, -each.confidence
 
+    return without_repeats(sorted(detections, key=rank), family)
+
+
+def without_repeats(ranked: Iterable[Detection], kind: Callable[[str], str]) -> list[Detection]:
+    """Those whose box is not that of a better one of the same `kind`."""
     kept: list[Detection] = []
-    for found in sorted(detections, key=rank):
-        kin = (each for each in kept if family(each.type) == family(found.type))
+    for found in ranked:
+        kin = (each for each in kept if kind(each.type) == kind(found.type))
         if not any(overlap(each.box, found.box) > SAME_BOX for each in kin):
             kept.append(found)
     return kept

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mddb.model.document import Box
 from mddb.perception.signal import gabor
 from mddb.perception.signal.color import Floats, Light, color_shares, lab
+from mddb.perception.signal.masks import Window
 
 if TYPE_CHECKING:
     from mddb.model.steps import Pixels
@@ -43,10 +44,7 @@ def windows(shape: Sequence[int], scales: Sequence[float]) -> list[Box]:
 
 def cropped(picture: Pixels, box: Box) -> Pixels:
     """The part of a picture in a box, or at least its first pixel."""
-    height, width = picture.shape[:2]
-    left, top = min(int(box[0] * width), width - 1), min(int(box[1] * height), height - 1)
-    right, bottom = round(box[2] * width), round(box[3] * height)
-    return picture[top : max(bottom, top + 1), left : max(right, left + 1)]
+    return picture[Window.of(box, picture).within()]
 
 
 def describe_patch(patch: Pixels) -> Floats:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from mddb.model.builtin import SPEECH
 from mddb.model.document import Unit
 from mddb.model.words import tokens
-from mddb.perception.speech.recognition import NOT_SPOKEN
+from mddb.perception.recognition import NOT_SPOKEN
 from mddb.perception.speech.utterances import Utterance
 
 _DRIFT, _SLACK = 2.0, 0.3

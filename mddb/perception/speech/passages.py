@@ -12,7 +12,7 @@ import numpy as np
 
 from mddb.model.steps import SAMPLE_RATE
 from mddb.model.words import tokens
-from mddb.perception.speech.recognition import LONGEST_PASSAGE, Recogniser, Word, spelled
+from mddb.perception.recognition import LONGEST_PASSAGE, Recogniser, Word, spelled
 from mddb.perception.speech.voice import Stretch
 
 _PASSAGE = LONGEST_PASSAGE - 1.5

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mddb.model.steps import SAMPLE_RATE
+from mddb.perception.recognition import Word
 from mddb.perception.speech.passages import Heard
-from mddb.perception.speech.recognition import Word
 from mddb.perception.speech.voice import Stretch
 
 if TYPE_CHECKING:

@@ -11,6 +11,7 @@ import numpy as np
 
 from mddb.errors import ModelError
 from mddb.model.steps import SAMPLE_RATE
+from mddb.perception.media.sound import blocks
 from mddb.perception.networks.runtime import Network
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def _judged(chunks: Iterable[Samples], segmenter: Segmenter | None) -> Iterator[
     hidden = cell = np.zeros((1, 1, 128), np.float32)
     context = np.zeros(_CONTEXT, np.float32)
     centres = (np.arange(_BLOCK, dtype=np.float32) + 0.5) * FRAME
-    for block in _blocks(chunks):
+    for block in blocks(chunks, _BLOCK * FRAME):
         whole = np.pad(block, (0, _BLOCK * FRAME - len(block)))
         voice = speech = np.zeros(_BLOCK, np.float32)
         if (peak := float(np.abs(block).max())) > _SILENT:
@@ -122,20 +123,6 @@ def _judged(chunks: Iterable[Samples], segmenter: Segmenter | None) -> Iterator[
         context = whole[-_CONTEXT:]
         for at in range(len(block) // FRAME):
             yield Frame(block[at * FRAME : (at + 1) * FRAME], float(voice[at]), float(speech[at]))
-
-
-def _blocks(chunks: Iterable[Samples]) -> Iterator[Samples]:
-    """The same blocks of ten seconds, however the sound was chunked."""
-    size = _BLOCK * FRAME
-    rest = np.zeros(0, np.float32)
-    for chunk in chunks:
-        # One bad sample of a floating-point file would spoil Silero's state for good.
-        rest = np.concatenate([rest, np.nan_to_num(chunk).clip(-1, 1)], dtype=np.float32)
-        while len(rest) >= size:
-            yield rest[:size]
-            rest = rest[size:]
-    if len(rest):
-        yield rest
 
 
 def _silero() -> Path:
