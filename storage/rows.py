@@ -21,7 +21,7 @@ from mddb.storage import schema
 from mddb.storage.arrow import Columns, from_columns, from_rows
 from mddb.storage.batch import Batch, Codes, as_json, packed
 from mddb.storage.catalog import Catalog, Signature, note_kinds
-from mddb.storage.texts import counted, padded, token_lists
+from mddb.storage.texts import counted, padded, sliced, token_lists
 from mddb.storage.trees import tree_tables
 
 _BATCH = 3_000_000
@@ -146,8 +146,8 @@ class Rows:
             self._put_presences(batch.presences, nodes | {"id": ids})
         if batch.relations:
             self._put_edges(batch, nodes, identities, timed)
-        if batch.described:
-            self._put_details(batch.described, nodes)
+        for some in sliced(list(batch.described.items())):
+            self._put_details(dict(some), nodes)
 
     def _put_presences(self, presences: dict[int, Presence], nodes: Columns) -> None:
         rows: list[tuple[Any, ...]] = []

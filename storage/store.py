@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,6 +23,7 @@ from mddb.storage.access import Access
 from mddb.storage.catalog import Catalog
 from mddb.storage.dialect import core
 from mddb.storage.sorting import keep_sorted
+from mddb.storage.watchdog import watched
 from mddb.storage.writer import Writer
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Store:
         self.in_transaction = False
         self.changes = 0
         """Rises whenever the contents may have changed, for those who cache something of them."""
-        self.interrupts = 0
+        self._interrupts = 0
         """Rises with each `interrupt`, for work outside SQL to notice."""
         self._users = self._loads = 0
         self._is_broken = False
@@ -103,7 +103,6 @@ class Store:
                     self.lock.close()
 
     def _opened(self) -> None:
-        self._seconds: float | None = None
         self._sql: Connection = core(self.raw)
         self._load_catalog()
 
@@ -126,7 +125,6 @@ class Store:
         self.lock.acquire(writable=True)
         try:
             with self._guarded():
-                self._set_time_limit(None)
                 self.raw.begin()
         except BaseException:
             self.lock.release()
@@ -191,7 +189,6 @@ class Store:
         self.changes += 1
         self._is_broken = True
         with self._guarded():
-            self._set_time_limit(None)
             yield Writer(self.raw, self._sql, self.catalog)
         self._is_broken = False
 
@@ -259,11 +256,10 @@ class Store:
 
     def run(self, sql: str, parameters: dict[str, Any], seconds: float | None) -> Fetched:
         """Run a compiled query, for at most so many seconds."""
-        began, check = time.monotonic(), self.limit(seconds)
+        check = self.limit(seconds)
         rows: list[tuple[Any, ...]] = []
-        with self.lock, self._guarded():
+        with self.lock, self._guarded(), watched(self.lock.interrupt, seconds):
             try:
-                self._set_time_limit(seconds)
                 cursor = self.raw.execute(sql, parameters)
                 types = [str(column[1]) for column in cursor.description]
                 while some := cursor.fetchmany(_FETCH):
@@ -273,24 +269,17 @@ class Store:
                     check()
             except _OF_VALUES as error:
                 raise QueryError(str(error).partition("\n")[0]) from error
-            except duckdb.Error as error:
-                if seconds and time.monotonic() - began >= seconds * 0.99:
-                    raise _too_slow(seconds) from error
+            except duckdb.Error:
+                check()
                 raise
         return Fetched(rows, types)
 
-    def _set_time_limit(self, seconds: float | None) -> None:
-        """Changing the setting costs as much as a small query, so it stays until it differs."""
-        if seconds != self._seconds:
-            self.raw.execute(f"SET max_execution_time = {math.ceil((seconds or 0) * 1000)}")
-            self._seconds = seconds
-
     def limit(self, seconds: float | None) -> Check:
         """What stops work outside SQL, at an `interrupt` or after so many seconds from now."""
-        began, interrupts = time.monotonic(), self.interrupts
+        began, interrupts = time.monotonic(), self._interrupts
 
         def check() -> None:
-            if self.interrupts != interrupts:
+            if self._interrupts != interrupts:
                 raise LimitError(_CANCELLED)
             if seconds and time.monotonic() - began > seconds:
                 raise _too_slow(seconds)
@@ -299,25 +288,22 @@ class Store:
 
     def interrupt(self) -> None:
         """Stop the running statement. Any thread may call this, without the lock."""
-        self.interrupts += 1
+        self._interrupts += 1
         self.lock.interrupt()
 
     def read(self, query: Executable) -> Sequence[Any]:
         with self.lock, self._guarded():
-            self._set_time_limit(None)
             return self._sql.execute(query).all()
 
     def arrow(self, query: ClauseElement) -> pa.Table:
         """The rows of a query without parameters, as Arrow."""
         with self.lock, self._guarded():
-            self._set_time_limit(None)
             return self.raw.sql(str(query.compile(self._sql))).to_arrow_table()
 
     @contextmanager
     def streamed(self, query: str, rows: int) -> Iterator[pa.RecordBatchReader]:
         """The rows of a query, so many at a time."""
         with self.lock, self._guarded():
-            self._set_time_limit(None)
             yield self.raw.sql(query).to_arrow_reader(rows)
 
     @contextmanager
@@ -343,7 +329,6 @@ class Store:
         for start in range(0, len(uris), _BATCH):
             wanted = uris[start : start + _BATCH]
             with self.lock, self._guarded():
-                self._set_time_limit(None)
                 found = fetching.by_uri(self.raw, self._sql, self.catalog, wanted, assets)
             yield from (found[uri] for uri in wanted if uri in found)
 

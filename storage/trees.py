@@ -14,7 +14,7 @@ from mddb.model.document import Document, Tree
 from mddb.model.vocabulary import key
 from mddb.storage import schema
 from mddb.storage.arrow import from_columns
-from mddb.storage.texts import padded, token_lists
+from mddb.storage.texts import padded, sliced, token_lists
 
 _TEXT = pa.large_string()
 _NONE: dict[str, str] = {}
@@ -63,7 +63,8 @@ def tree_tables(documents: Mapping[int, Document], first: int) -> dict[Table, pa
     while not np.array_equal(deeper := last[last], last):
         last = deeper
     paged = np.array([document.kind == "paged" for document in documents.values()], bool)
-    words = padded(token_lists(fields.texts))
+    slices = [padded(token_lists(each)) for each in sliced(fields.texts)]
+    words = pa.chunked_array(slices, _TEXT).combine_chunks()
     worded = pc.indices_nonzero(words.is_valid()).to_numpy().astype(np.int64)
     owners = np.repeat(positions, np.fromiter(fields.counts, np.int64, len(docs)))
     owners = np.append(owners, np.array(fields.labelled, np.int64))

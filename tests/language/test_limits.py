@@ -1,9 +1,14 @@
 """A runaway statement is stopped, and the database goes on."""
 
+import asyncio
+import os
 import random
 import re
+import signal
 import threading
 import tomllib
+import traceback
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,6 +19,11 @@ from mddb import Document, Object, Unit
 RUNAWAY = (
     "SELECT [?a], [?b], [?c], [?d], [?e], [?f] RETURN ?a.id, ?b.id, ?c.id, ?d.id, ?e.id, ?f.id"
 )
+ENDLESS = (
+    "SELECT [?a], [?b], [?c], [?d], [?e], [?f], [?g] "
+    f"WHERE {' + '.join(f'length(?{each}.id)' for each in 'abcdefg')} < 0 RETURN count(*)"
+)
+"""One join that gives no row for hours, in which DuckDB looks at neither its clock nor signals."""
 
 
 @pytest.fixture
@@ -28,10 +38,11 @@ def crowd(monkeypatch, request):
         assert db.execute("SELECT [Person ?p] RETURN count(?p)").fetchall() == [(200,)]
 
 
-def test_the_time_limit_stops_it(crowd):
+@pytest.mark.parametrize("query", [RUNAWAY, ENDLESS])
+def test_the_time_limit_stops_it(crowd, query):
     crowd.timeout = 0.2
     with pytest.raises(mddb.LimitError, match=r"time limit of 0\.2 seconds"):
-        crowd.execute(RUNAWAY)
+        crowd.execute(query)
 
 
 def test_another_thread_cancels_it(crowd):
@@ -48,6 +59,21 @@ def test_another_thread_cancels_it(crowd):
     finally:
         done.set()
         thread.join()
+
+
+def test_ctrl_c_stops_it_and_the_program_still_hears_of_other_signals(crowd):
+    async def main():
+        heard = asyncio.Event()
+        asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, heard.set)
+        for delay, number in (0.1, signal.SIGUSR1), (0.4, signal.SIGINT):
+            threading.Timer(delay, os.kill, [os.getpid(), number]).start()
+        with pytest.raises(KeyboardInterrupt) as stop:
+            crowd.execute(ENDLESS)
+        await asyncio.wait_for(heard.wait(), 30)
+        return "".join(traceback.format_exception(stop.value))
+
+    with closing(asyncio.new_event_loop()) as loop:
+        assert "time limit" not in loop.run_until_complete(main())
 
 
 @pytest.mark.parametrize("crowd", [{"MOST_MEMORY": "100MB", "MOST_SPILLED": "50MB"}], indirect=True)
