@@ -1,7 +1,8 @@
-"""Steps that record what they see, or misbehave, in whatever process they run."""
+"""Mangled text, and steps that record what they see or misbehave, in any process."""
 
 import ctypes
 import os
+import re
 import resource
 import signal
 import time
@@ -18,6 +19,34 @@ def picture(path, seed=0):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.new("RGB", (8, 8), (seed % 256, seed // 256, 9)).save(path, "BMP")
     return path
+
+
+ODD = [
+    "",
+    "-1",
+    "1e999",
+    "nan",
+    "null",
+    "[]",
+    "{}",
+    '""',
+    "9" * 30,
+    "9" * 5000,
+    "-",
+    "\\ud800",
+    "0",
+    "\0",
+    "é",
+]
+
+
+def mutated(text, rng):
+    """With a few words or marks replaced by odd ones, or by others of the text."""
+    parts = re.split(r"([\w.]+)", text)
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randrange(1, len(parts), 2) - (rng.random() < 0.1)
+        parts[at] = rng.choice(ODD if rng.random() < 0.6 else parts[1::2])
+    return "".join(parts)
 
 
 def until(condition):

@@ -12,13 +12,14 @@ from typing import BinaryIO
 import msgspec
 
 from mddb.errors import DocumentError
-from mddb.formats.source import UNREADABLE, ImportFile, unpacked
+from mddb.formats.source import MOST_BYTES, UNREADABLE, ImportFile, flaw, unpacked
 from mddb.model.document import Document
 from mddb.model.vocabulary import Vocabulary
 
 name = "jsonl"
 suffix = ".jsonl"
 
+_PART = 2**20
 _FIELDS = "|".join((*Document.__struct_fields__, *Vocabulary.__struct_fields__))
 _LINE = re.compile(rf'^\{{ *"(?:{_FIELDS})" *:', re.MULTILINE)
 _DOCUMENT = msgspec.json.Decoder(Document)
@@ -37,11 +38,20 @@ def read(path: Path) -> Iterator[tuple[int, Document | Vocabulary | DocumentErro
             # JSON is UTF-8, but Windows PowerShell redirects output as UTF-16.
             encoding = json.detect_encoding(file.peek(4)[:4])
             lines = io.TextIOWrapper(file, encoding, errors="surrogateescape")
-            for number, line in enumerate(lines, 1):
+            for number, line in enumerate(iter(lambda: _line(lines), ""), 1):
                 if not line.isspace():
                     yield number, _decoded(line)
     except (*UNREADABLE, UnicodeError) as error:
         raise DocumentError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+
+
+def _line(lines: io.TextIOWrapper) -> str:
+    parts = [lines.readline(_PART)]
+    while len(parts[-1]) == _PART and parts[-1][-1] != "\n":
+        if len(parts) * _PART >= MOST_BYTES:
+            raise OSError(None, f"a line is longer than {MOST_BYTES // 2**30} GiB")
+        parts.append(lines.readline(_PART))
+    return "".join(parts)
 
 
 def _decoded(line: str) -> Document | Vocabulary | DocumentError:
@@ -60,7 +70,7 @@ def _decoded(line: str) -> Document | Vocabulary | DocumentError:
     except UnicodeError:
         return DocumentError("it is not UTF-8 text; save the file as UTF-8")
     except (msgspec.DecodeError, RecursionError) as error:
-        return DocumentError(f"{error}; each line must hold one whole JSON object")
+        return DocumentError(f"{flaw(error, line)}; each line must hold one whole JSON object")
 
 
 def write(output: BinaryIO, vocabulary: Vocabulary, documents: Iterable[Document]) -> int:

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import os
+import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping
@@ -17,16 +18,17 @@ from typing import TYPE_CHECKING, Any, cast
 import msgspec
 
 from mddb.errors import DocumentError
+from mddb.plaintext import decoded
 
 if TYPE_CHECKING:
     from mddb.formats.xml import Xml
 
 MOST_BYTES = 2**30
-"""Of a file that is read whole, after unpacking. `jsonl` is streamed, and has no limit."""
+"""Of a file that is read whole, after unpacking. `jsonl` is streamed, so there of a line."""
 _MEDIA = ("image", "video", "audio", "paged")
 _HTML = ("<!doctype html", "<html")
 _HEAD = 2**16
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_BINARY = re.compile(r"[\x01-\x08]|\0.*\0.")
 UNREADABLE = (OSError, EOFError, zlib.error)
 _MALFORMED = (
     ArithmeticError,
@@ -64,6 +66,7 @@ class ImportFile:
         self.failures: list[str] = []
         self.notes: Counter[str] = Counter()
         self.omitted: Counter[str] = Counter()
+        self._xml: Xml | None = None
 
     @property
     def stem(self) -> str:
@@ -74,26 +77,32 @@ class ImportFile:
     @cached_property
     def head(self) -> str:
         """Its first 64 kB without leading space, to recognise it by. Only ASCII is sure."""
-        data = self._read(_HEAD)
+        with self._opened() as file:
+            data = file.read(_HEAD)
         return data.decode(json.detect_encoding(data), "replace").lstrip()
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(_BINARY.search(self.head[:256].rstrip("\0")))
 
     @cached_property
     def data(self) -> bytes:
-        if len(data := self._read(MOST_BYTES + 1)) > MOST_BYTES:
-            raise DocumentError(f"it is larger than {MOST_BYTES // 2**30} GiB; split it")
-        return data
+        with self._opened() as file:
+            file.seek(MOST_BYTES)  # This measures a packed file without holding it.
+            if file.read(1):
+                raise DocumentError(f"it is larger than {MOST_BYTES // 2**30} GiB; split it")
+            file.seek(0)
+            return file.read()
 
     @cached_property
     def text(self) -> str:
-        from charset_normalizer import from_bytes
-
-        matches = from_bytes(self.data, cp_isolation=_ENCODINGS, threshold=100)
-        found = [m for name in _ENCODINGS for m in matches if name in m.could_be_from_charset]
-        if not (found := found or list(matches)):
-            raise DocumentError("it is not UTF-8 text; save it as UTF-8")
-        if found[0].encoding == "cp1252" and not self.data.isascii():
+        try:
+            text, is_legacy = decoded(self.data)
+        except UnicodeError as error:
+            raise DocumentError(str(error)) from error
+        if is_legacy:
             self.note("it is not UTF-8, and was read as Windows-1252")
-        return str(found[0]).removeprefix("\ufeff")
+        return text
 
     @cached_property
     def json(self) -> dict[str, msgspec.Raw] | list[msgspec.Raw] | None:
@@ -107,7 +116,7 @@ class ImportFile:
         except UnicodeError as error:
             raise DocumentError("it is not UTF-8 text; save it as UTF-8") from error
         except (msgspec.MsgspecError, RecursionError) as error:
-            raise DocumentError(f"it is not one whole JSON value: {error}") from error
+            raise DocumentError(f"it is not one whole JSON value: {flaw(error, text)}") from error
         return found
 
     @cached_property
@@ -118,14 +127,14 @@ class ImportFile:
         )
         return first if isinstance(first, dict) else {}
 
-    @cached_property
+    @property
     def xml(self) -> Xml | None:
         """Its XML, or `None` where it is something else."""
-        if not self.head.startswith("<") or self.head.lower().startswith(_HTML):
-            return None
-        from mddb.formats.xml import Xml
+        if not self._xml and self.head[:1] == "<" and not self.head[:20].lower().startswith(_HTML):
+            from mddb.formats.xml import Xml
 
-        return Xml(self.data)
+            self._xml = Xml(self.data)
+        return self._xml
 
     def subject(self) -> str:
         """What a file that names no media is about: media with its own stem, or else itself."""
@@ -160,6 +169,10 @@ class ImportFile:
             if name not in read and value not in (None, "", [], {}):
                 self.omit(f'"{name}" of {of}')
 
+    def omit_unread_xml(self) -> None:
+        """Report each kind of element that holds something and was not asked for."""
+        self.omitted.update(self._xml.unread() if self._xml else ())
+
     @contextmanager
     def record(self, place: str) -> Iterator[None]:
         """If the block finds its record malformed, report that as a failure and go on."""
@@ -168,16 +181,23 @@ class ImportFile:
         except (DocumentError, *_MALFORMED) as error:
             self.failures.append(f"{self.path}{', ' * bool(place)}{place}: {_cause(error)}")
 
-    def _read(self, size: int) -> bytes:
+    @contextmanager
+    def _opened(self) -> Iterator[io.BufferedReader]:
         try:
             with unpacked(self.path) as file:
-                # Asking for a gigabyte at once would reserve it.
-                parts = [file.read(min(size, _HEAD))]
-                while parts[-1] and len(parts) * _HEAD < size:
-                    parts.append(file.read(_HEAD))
-                return b"".join(parts)
+                yield file
         except UNREADABLE as error:
             raise DocumentError(f"cannot read it: {getattr(error, 'strerror', error)}") from error
+
+
+def flaw(error: Exception, text: str) -> str:
+    """What is wrong with some JSON, with the text at the place that the error names."""
+    if isinstance(error, RecursionError):
+        return _cause(error)
+    if not (at := re.search(r"\(byte (\d+)\)", str(error))):
+        return str(error)
+    near = text.encode()[int(at[1]) :][:20].decode(errors="ignore").strip()
+    return f"{error} at {near!r}"
 
 
 def _cause(error: BaseException) -> str:

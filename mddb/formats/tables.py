@@ -7,6 +7,7 @@ import io
 import itertools
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -21,10 +22,12 @@ from mddb.model.vocabulary import key
 name = "csv"
 
 _ROLES = {
-    "file": "file filename filepath path uri image imagename imagepath video audio media",
+    "file": "file sourcefile filename filepath path uri image imagename imagepath video audio "
+    "media",
     "type": "type label class category classname",
-    "start": "start starts starttime startseconds startsec begin onset",
-    "end": "end ends endtime endseconds endsec stop offset",
+    "start": "start starts starttime startseconds startsec begin onset startms in timecodein",
+    "end": "end ends endtime endseconds endsec stop offset endms out timecodeout",
+    "duration": "duration durationms",
     "x0": "x0 xmin",
     "y0": "y0 ymin",
     "x1": "x1 xmax",
@@ -38,7 +41,9 @@ _ROLES = {
     "confidence": "confidence score",
 }
 _FILE_NAME = re.compile(r"[^\n]*[^\s.]\.(?!com$|org$|net$)[A-Za-z][A-Za-z0-9]{1,3}")
+_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+")
 _FIRST_ROWS = 30
+_STILL = ("image", "paged", "markup")
 _SHADOWED = ("name", "kind", "uri", "folder")
 
 
@@ -50,7 +55,7 @@ class _Header(NamedTuple):
 
 
 def accepts(file: ImportFile) -> bool:
-    return "\0" not in file.head[:16] and file.head[0] not in "{<" and bool(_header(file.head))
+    return file.head[0] not in "{<" and bool(_header(file.head))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -107,8 +112,7 @@ class _Table:
         (_, names), *rows = itertools.islice(_rows(file.text, header.delimiter), header.row, None)
         file.omit("rows above the header", header.row)
         self._names = ["_".join(each.casefold().split()) for each in names]
-        if twice := [n for at, n in enumerate(self._names) if n and n in self._names[:at]]:
-            raise DocumentError(f'it has two columns "{twice[0]}"; rename one')
+        self._repeated = {name for name, count in Counter(self._names).items() if count > 1}
         padded = [
             (line, row + [""] * (len(names) - len(row))) for line, row in rows if row != names
         ]
@@ -128,6 +132,8 @@ class _Table:
                     self._rows.append((line, row))
         roles = {role: _column(names, role) for role in _ROLES} | {"file": header.file}
         self._roles = {role: at for role, at in roles.items() if at is not None}
+        if twice := self._repeated & {self._names[at] for at in self._roles.values()} - {""}:
+            raise DocumentError(f'it has two columns "{min(twice)}"; rename one')
         columns = [
             (name, [row[at] * (at != header.file) for _, row in self._rows])
             for at, name in enumerate(self._names)
@@ -144,9 +150,20 @@ class _Table:
     def _has(self, *roles: str) -> bool:
         return all(role in self._roles for role in roles)
 
+    def _is_timed(self) -> bool:
+        """Whether a row is a moment. Its start may also be a date, or the year a ledger begins."""
+        if not (self._rows and self._has("start")):
+            return False
+        name, start = (self._rows[0][1][self._roles[role]] for role in ("file", "start"))
+        is_still = self._file.known(name, "document").get("kind") in _STILL
+        has_more = any(map(self._has, ("end", "duration", "type")))
+        return has_more and not is_still and not _DATE.match(start)
+
     def documents(self) -> Iterator[Document]:
-        timed = self._has("start") and (self._has("end") or self._has("type"))
         named = [row[self._roles["file"]] for _, row in self._rows]
+        timed = self._is_timed()
+        for role in () if timed else ("start", "end", "duration"):
+            self._roles.pop(role, None)
         kinds = [row[self._roles["type"]] for _, row in self._rows] if self._has("type") else named
         several = len({*zip(named, kinds, strict=True)}) > len({*named})
         if several and not (timed or self._sides):
@@ -165,8 +182,16 @@ class _Table:
                 files[name] = labels
         return (each.document() for each in files.values())
 
+    def _named(self, cells: dict[int, Any]) -> dict[str, Any]:
+        """Columns of one name, as catalogues have for subjects, give a list."""
+        found: dict[str, Any] = {}
+        for column, value in cells.items():
+            name = self._names[column]
+            found[name] = [*found.get(name, ()), value] if name in self._repeated else value
+        return found
+
     def _describe(self, labels: Labels, cells: dict[int, Any]) -> None:
-        found = given({self._names[column]: value for column, value in cells.items()})
+        found = given(self._named(cells))
         for name in _SHADOWED:
             if name in found:
                 found[f"given_{name}"] = found.pop(name)
@@ -183,12 +208,18 @@ class _Table:
         def word(role: str) -> str | None:
             return None if take(role) is None else row[self._roles[role]]
 
-        kind, text, start, end = word("type"), word("text"), take("start"), take("end")
+        def time(role: str) -> float | None:
+            found = seconds(take(role), lambda: self._file.frame_rate(labels.uri))
+            is_milli = found and key(self._names[self._roles[role]].strip(")]")).endswith("ms")
+            return found / 1000 if found and is_milli else found
+
+        kind, text, start, end = word("type"), word("text"), time("start"), time("end")
         if start is None and end is not None:
             raise DocumentError("it has an end and no start")
-        end = start if end is None else end
+        if start is not None and end is None:
+            end = round(start + (time("duration") or 0), 6)
         sides = [take(side) for side in self._sides]
-        fields: dict[str, Any] = {"text": text, "start": seconds(start), "end": seconds(end)}
+        fields: dict[str, Any] = {"text": text, "start": start, "end": end}
         if any(each is not None for each in sides):
             if "w" not in self._sides:
                 labels.sized(take("w"), take("h"), {})
@@ -198,7 +229,7 @@ class _Table:
             fields["confidence"] = take("confidence")
         spoken = start is not None and key(kind or "speech") == "speech"
         speaker = word("speaker") if spoken else None
-        fields["properties"] = {self._names[column]: each for column, each in cells.items()}
+        fields["properties"] = self._named(cells)
         if spoken and (kind or text or speaker):
             labels.say(speaker, **fields)
         elif kind or "box" in fields or start is not None:

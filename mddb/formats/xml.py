@@ -11,6 +11,7 @@ from mddb.errors import DocumentError
 
 Element = etree._Element
 
+_PAST_LIMITS = "it is nested more than 256 deep, or has a text or entities that expand past 10 MB"
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -29,6 +30,8 @@ class Xml:
         try:
             self.root = etree.fromstring(data.lstrip(), parser)
         except etree.XMLSyntaxError as error:
+            if error.code == etree.ErrorTypes.ERR_RESOURCE_LIMIT:
+                raise DocumentError(_PAST_LIMITS) from error
             external = b"SYSTEM" in data and "not defined" in error.msg
             hint = "; external entities are never loaded" if external else ""
             raise DocumentError(f"it is not well-formed XML: {error.msg}{hint}") from error

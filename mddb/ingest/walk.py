@@ -12,7 +12,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from mddb.ingest.companions import companions, companions_of  # noqa: F401
+from mddb.ingest.companions import companions
 from mddb.ingest.readers import IMAGE_SUFFIXES, RECORDING_SUFFIXES
 
 _MEDIA_SUFFIXES = tuple(IMAGE_SUFFIXES | RECORDING_SUFFIXES)

@@ -10,16 +10,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mddb.errors import MediaError
+from mddb.plaintext import decoded
 
 if TYPE_CHECKING:
     import av
 
-# Given a free choice, the detector reads short French or Portuguese files as Windows-1250.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_TIME = r"((?:\d+:)?\d{1,2}:\d{1,2}(?:[.,]\d+)?)"
+MOST_BYTES = 100_000_000
+"""Of a subtitle file. The largest are ASS files that hold their fonts."""
+_TIME = r"((?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,]\d+)?)"
 _TIMING = re.compile(rf"^[ \t\ufeff]*{_TIME}\s*-+>\s*{_TIME}.*$", re.MULTILINE)
-_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>|</v>", re.IGNORECASE)
-_MARKUP = re.compile(r"<rt>.*?</rt>|</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{(?:\\|[a-zA-Z]:)[^}]*\}")
+# Lengths are bounded, or a text full of unclosed tags would take quadratic time.
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]{0,200})>|</v>", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"<rt>.{0,200}?</rt>|</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{(?:\\|[a-zA-Z]:)[^{}]*\}|&#\d{9,};?"
+)
 _INVISIBLE = re.compile("[\0\x1a\u200b\u200e\u200f\u202a-\u202e\ufeff]")
 _FLICKER = 0.1
 """Seconds: cues closer than this follow on, and a shorter cue cannot be read."""
@@ -45,16 +49,14 @@ class Track(NamedTuple):
 
 def read_subtitles(path: Path) -> tuple[Cue, ...]:
     """The cues of a subtitle file, whose format is told from its content."""
-    from charset_normalizer import from_path
-
     try:
-        decoded = from_path(path, cp_isolation=_ENCODINGS, threshold=1).best()
-    except OSError as error:
-        raise MediaError(error.strerror) from error
-    if decoded is None:
-        raise MediaError("its encoding is not known; save it as UTF-8")
+        if path.stat().st_size > MOST_BYTES:
+            raise MediaError(f"it is larger than {MOST_BYTES // 10**6} MB")
+        text, _ = decoded(path.read_bytes())
+    except (OSError, UnicodeError) as error:
+        raise MediaError(getattr(error, "strerror", None) or str(error)) from error
     # Long runs of blank lines would make the patterns below quadratic.
-    text = re.sub(r"\n\s*\n", "\n\n", re.sub(r"\r\r?\n|\r", "\n", str(decoded)))
+    text = re.sub(r"\n\s*\n", "\n\n", re.sub(r"\r\r?\n|\r", "\n", text))
     if not text.strip():
         raise MediaError("it is empty")
     if re.search(r"^\s*Dialogue:", text, re.MULTILINE):

@@ -1,12 +1,13 @@
 import gzip
 import json
 import random
-import re
 import subprocess
 import sys
 
 import annotated as files
 import pytest
+from footage import tone, write_sound
+from hazards import mutated, picture
 
 import mddb
 
@@ -179,6 +180,46 @@ def test_tables_of_moments(load, ask):
     assert ask('SELECT [Person ?p]->(says)->[Speech ~ "hello"] RETURN ?p.name') == [("Ann",)]
 
 
+def test_a_catalogue_keeps_its_numbers_dates_and_subjects(db, load):
+    report = load(
+        "Accession No.,file,made,seen,subject,subject,price,height\n"
+        "1987.10,a.jpg,1/31/1987,1/2/2020,boats,sea,$5,１.５\n"
+        "1987.1,b.jpg,2/3/1990,3/4/2020,,people,$7.50,2\n"
+    )
+    assert [list(each.properties.values()) for each in db.documents()] == [
+        ["1987.10", "1987-01-31", "1/2/2020", ["boats", "sea"], "$5", 1.5],
+        ["1987.1", "1990-02-03", "3/4/2020", ["people"], "$7.50", 2],
+    ]
+    assert "day or month" in report.notes[0] and '"$5" is not a number' in report.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "fps"),
+    [
+        ("start,duration", "60.06,2.002", 25),
+        ("Start (ms),End (ms)", "60060,62062", 25),
+        ("In,Out", "00:01:00:00,00:01:02:00", 30000 / 1001),
+        ("In,Out", "00:01:00;02,00:01:02;02", 30000 / 1001),
+    ],
+)
+def test_times_as_logs_give_them(load, ask, columns, cells, fps):
+    load(f"file,fps\na.mp4,{fps}\n", "rates")
+    load(f"file,label,{columns}\na.mp4,Goal,{cells}\n")
+    assert ask("SELECT [Goal] RETURN start, end") == [(60.06, 62.062)]
+
+
+def test_times_must_suit_the_ingested_file(db, load, ask, tmp_path):
+    paths = write_sound(tmp_path / "a.wav", tone(2)), picture(tmp_path / "a.bmp")
+    db.ingest(paths, steps=["structure"], jobs=0)
+    (failure,) = load("file,start,end\na.wav,500,900\n", ok=False).failures
+    assert "its times reach 500 s" in failure
+    assert "past the end" in load("file,start,end\na.wav,0,1\na.wav,8,9\n").notes[0]
+    load("file,start,end\na.bmp,1914,1918\n", "years")
+    assert db.get(paths[1]).properties["start"] == 1914
+    load("file,start,duration\na.wav,2020-01-31 10:00,2\n", "days")
+    assert db.get(paths[0]).properties["start"] == "2020-01-31 10:00"
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -192,13 +233,16 @@ def test_tables_of_moments(load, ask):
         ("file,label,x,y,w,h\na.jpg,dog,5,5,20,20\n", "size of a.jpg is not given"),
         ('[{"image_id": 1, "category_id": 2, "score": 1}]', "COCO results"),
         (files.COCO[:-9], "not one whole JSON value"),
+        (files.COCO.replace("2020", "NaN"), "at 'NaN}"),
+        ("file,название\na.jpg,Привет как дела\n".encode("cp1251"), "save it as UTF-8"),
+        ("file,start,start,end\na.mp4,1,2,3\n", 'two columns "start"'),
         (files.VOC[:-9], "not well-formed XML"),
         ("[Cat: *x]\n(On ?x ?y)", "line 2: no concept has the label *y"),
         ("[" * 500 + "Cat", "nested"),
         (b"\x89PNG\r\n\x1a\n\0\0", "media is added with ingest"),
         (gzip.compress(files.VOC.encode())[:-20], "cannot read it"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_refusals_name_their_cause(load, content, cause):
     assert cause in load(content, ok=False).failures[0]
@@ -216,12 +260,13 @@ def test_external_entities_are_never_loaded(db, load, tmp_path):
 
 
 def test_a_folder_imports_what_is_in_a_known_format(db, tmp_path):
-    for name, text in {"a/1": files.VOC, "2": files.RTTM, "notes": "hello", ".hidden": "<"}.items():
+    others = {".hidden": "<", "__MACOSX/a": "<", "raw": "(a\0\1\2"}
+    for name, text in {"a/1": files.VOC, "2": files.RTTM, "notes": "hello", **others}.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     report = db.import_files(tmp_path)
     assert (report.documents, report.failures) == (2, [])
-    assert report.notes[0].endswith("files in no known format (1)")
+    assert report.notes[0].endswith("files in no known format (2)")
     assert "No such file" in db.import_files(tmp_path / "missing").failures[0]
 
 
@@ -260,17 +305,6 @@ def test_a_format_of_one_s_own(db, load, ask, tmp_path):
     assert (tmp_path / "out").read_text() == "a.jpg"
     with pytest.raises(mddb.MddbError, match="needs a name"):
         db.register_format(object())
-
-
-ODD = ["", "-1", "1e999", "nan", "null", "[]", "{}", '""', "9" * 30, "-", "\\ud800", "0", "\0", "é"]
-
-
-def mutated(text, rng):
-    parts = re.split(r"([\w.]+)", text)
-    for _ in range(rng.randint(1, 3)):
-        at = rng.randrange(1, len(parts), 2) - (rng.random() < 0.1)
-        parts[at] = rng.choice(ODD if rng.random() < 0.6 else parts[1::2])
-    return "".join(parts)
 
 
 def test_damaged_files_are_reported_and_leave_a_sound_database(db, load, tmp_path):

@@ -11,9 +11,10 @@ from typing import Any, Protocol, cast
 
 from mddb.errors import MddbError
 from mddb.ingest.jobs import Bench, Fault, Job, Outcome, Probe, Watch
-from mddb.ingest.workers.launch import cores, environment
+from mddb.ingest.workers.launch import environment
 from mddb.ingest.workers.messages import Kit, Unsendable
 from mddb.ingest.workers.pool import supervised
+from mddb.perception.cores import all_cores
 
 _WORKER_BYTES = 3 * 2**30
 """What to allow for a worker with all the built-in models."""
@@ -41,7 +42,7 @@ class Local:
         self.threads = ThreadPoolExecutor(self.size, "mddb-ingest")
         # One long film among some photos is soon left alone, and should have all the cores.
         busy = max(1, min(self.size, round(sum(sizes) / max(1, *sizes))))
-        self._variables = environment(max(1, cores() // busy))
+        self._variables = environment(max(1, all_cores() // busy))
         self._kit: Kit | None = None
         self.refusal = ""
         """Why the steps run in this process, though workers were wanted."""
@@ -79,7 +80,7 @@ class Remote:
         self, executor: Any, bench: Bench, jobs: int | None, timeout: float | None
     ) -> None:
         self._kit: Any = Kit.of(bench, timeout)
-        self.size = jobs or cores()
+        self.size = jobs or all_cores()
         if hasattr(executor, "get_executor"):
             self.size = jobs or max(1, sum(executor.nthreads().values()))
             # Sent once, however large its models, and made again if its holder dies.
@@ -142,4 +143,4 @@ def _default_jobs() -> int:
     fitting = 4
     with suppress(AttributeError, ValueError, OSError):
         fitting = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // _WORKER_BYTES
-    return max(1, min(cores(), fitting, _MOST_JOBS))
+    return max(1, min(all_cores(), fitting, _MOST_JOBS))

@@ -21,7 +21,7 @@ class Scan:
         self, store: Store, plan: Plan, paths: Iterable[str | os.PathLike[str]], *, retry: bool
     ) -> None:
         self._store, self._plan = store, plan
-        roots = [os.path.abspath(each) for each in paths]  # noqa: PTH100
+        roots = [os.path.abspath(os.path.expanduser(each)) for each in paths]  # noqa: PTH100, PTH111
         self._roots = set(roots)
         self.folders = sorted(os.path.realpath(e) for e in self._roots if os.path.isdir(e))  # noqa: PTH112
         self.stamps: dict[str, str] = {}

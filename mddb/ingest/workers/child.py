@@ -13,6 +13,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, NoReturn
 
+from PIL import Image
+
 from mddb.ingest.jobs import Bench, Watch, encoded
 from mddb.ingest.readers import load_reader
 from mddb.ingest.steps import Plan
@@ -28,6 +30,7 @@ _TICK_SECONDS = 0.2
 def serve(requests: IO[bytes], replies: IO[bytes], suffix: str) -> NoReturn:
     """Until the parent has gone. The first file is likely to have the `suffix`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Stopping is the parent's to do.
+    Image.MAX_IMAGE_PIXELS = None  # This process is ours, and `Photo` has a limit of its own.
     load_reader(suffix)
     gc.freeze()  # The modules are no garbage, and need not be searched for it.
     replies.write(READY)

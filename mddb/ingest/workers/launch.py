@@ -1,4 +1,4 @@
-"""Starting a worker process. Only the standard library is loaded here, so it can be done first."""
+"""Starting a worker process. No library is loaded here, so that it can be done first."""
 
 from __future__ import annotations
 
@@ -13,18 +13,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, cast
 
+from mddb.perception.cores import all_cores
+
 _READ_ONCE = ("MDDB_", "HF_", "OMP_", "OPENCV_", "CUDA_", "TESSDATA_", "XDG_", "HOME", "PATH")
 """Variables that a worker's libraries read when they load, so that a change needs a new worker."""
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "RAYON_NUM_THREADS")
 _NO_SPINNING = {"OPENBLAS_THREAD_TIMEOUT": "4"}
 
 _early: list[Process] = []
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def environment(threads: int) -> dict[str, str]:
@@ -45,7 +41,7 @@ def start_worker(paths: Sequence[str | os.PathLike[str]]) -> None:
     """
     if len(paths) == 1 and os.path.isfile(paths[0]) and not _early:  # noqa: PTH113
         with suppress(OSError):  # The ingest will say so.
-            _early.append(process := Process(environment(cores()), Path(paths[0]).suffix))
+            _early.append(process := Process(environment(all_cores()), Path(paths[0]).suffix))
             atexit.register(process.close)
 
 

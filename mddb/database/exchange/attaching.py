@@ -9,26 +9,25 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mddb.database.finding import Finder, Found, same_bytes
+from mddb.database.exchange.finding import Finder, Found, same_bytes
+from mddb.database.exchange.report import ImportReport
 from mddb.database.library import Library
 from mddb.errors import DocumentError, MediaError
 from mddb.formats.conceptual import size_of
 from mddb.formats.registry import Importer
 from mddb.formats.source import ImportFile
-from mddb.ingest.imported import MEASURED, with_import, without_imports
-from mddb.ingest.twins import SYNONYMS
+from mddb.ingest.merging.imported import MEASURED, with_import, without_imports
+from mddb.ingest.merging.twins import SYNONYMS
 from mddb.model.document import Document
 from mddb.model.graph import Graph
 from mddb.model.validation import normalised, validate
 from mddb.model.vocabulary import Vocabulary, key
 
-if TYPE_CHECKING:
-    from mddb.database.exchange import ImportReport
-
 _BATCH = 2000
 """Documents that wait to be written, since some formats have a file for each picture."""
+_SLACK_SECONDS = 1.0
 
 
 class Attacher:
@@ -39,7 +38,7 @@ class Attacher:
         self._finder = Finder(library)
         self._waiting: dict[str, Graph | None] = {}
         self._stored: dict[str, bool] = {}
-        self._files: dict[str, list[ImportFile]] = defaultdict(list)
+        self._summaries: dict[str, _Summary] = defaultdict(_Summary)
 
     def read(self, importer: Importer, file: ImportFile) -> None:
         find = cache(partial(self._finder.find, folder=Path(os.path.abspath(file.path)).parent))  # noqa: PTH100
@@ -54,15 +53,12 @@ class Attacher:
                     validate(document := normalised(each))
                     found = find(document.uri, document.kind)
                     described[found.uri].append((found, document))
-            for what in file.xml.unread() if "xml" in vars(file) and file.xml else ():
-                file.omit(what)
+            file.omit_unread_xml()
         if not described and not file.failures:
             file.note("it describes nothing")
         self._attach(file, described)
         self._report.failures += file.failures
-        summary = ImportFile(file.path)
-        summary.notes, summary.omitted = file.notes, file.omitted
-        self._files[importer.name].append(summary)
+        self._summaries[importer.name].add(file)
         if len(self._waiting) >= _BATCH:
             self._write()
 
@@ -70,8 +66,8 @@ class Attacher:
         self._write()
         self._report.documents += len(self._stored)
         self._report.attached += sum(self._stored.values())
-        for files in self._files.values():
-            self._report.notes += _notes(files)
+        for summary in self._summaries.values():
+            self._report.notes += summary.lines()
 
     def get(self, uri: str) -> Document | None:
         if uri in self._waiting:
@@ -100,8 +96,7 @@ class Attacher:
                     _check_distinct(uri, [found for found, _ in parts])
                 old = stored.get(uri) or self.get(uri) or Document(uri, _kind(uri, parts[0][1]))
                 for _, each in parts:
-                    if differing := _differing(old, each):
-                        file.note(f"the file's own {differing} was kept, not the one given here")
+                    _check_fit(file, old, each)
                 new = with_import(old, [each for _, each in parts], source, replaces)
                 self._waiting[uri] = self._library.checked(new)
                 self._finder.add(uri, new.kind)
@@ -139,7 +134,7 @@ class _Properties(Mapping[str, Any]):
         document = self._attacher.get(uri)
         found = {} if document is None else {"kind": document.kind, **document.properties}
         if "width" not in found and os.path.isabs(uri) and os.path.isfile(uri):  # noqa: PTH113, PTH117
-            from mddb.perception.photo import Photo
+            from mddb.perception.media.photo import Photo
 
             found["uri"] = uri
             with suppress(MediaError):
@@ -175,32 +170,51 @@ def _kind(uri: str, document: Document) -> str:
     return media if is_unsaid else document.kind
 
 
-def _differing(stored: Document, new: Document) -> str | None:
-    """Refuse boxes that were drawn on a picture of another shape. Else name what was overruled."""
+def _check_fit(file: ImportFile, stored: Document, new: Document) -> None:
+    """Refuse boxes and times that were made for other media, and note what is overruled."""
+    objects = [each for unit in new.units for each in unit.objects]
     ours, theirs = size_of(stored), size_of(new)
-    boxed = any(each.box for unit in new.units for each in unit.objects)
-    if ours and theirs and boxed and stored.kind == "image":
+    if ours and theirs and stored.kind == "image" and any(each.box for each in objects):
         change = ours[0] * theirs[1] / (ours[1] * theirs[0])
         if abs(change - 1) > 0.02 + 2 / min(*ours, *theirs):
             raise DocumentError(
                 f"its boxes were drawn on {theirs[0]} x {theirs[1]} pixels, but {stored.uri} shows "
                 f"{ours[0]} x {ours[1]}: it is another picture, or was cropped or turned"
             )
+    if not stored.origin:
+        return
+    if isinstance(duration := stored.properties.get("duration"), int | float):
+        starts = [each.start for each in objects if each.start is not None]
+        if late := [each for each in starts if each > duration + _SLACK_SECONDS]:
+            if len(late) > len(starts) / 2:
+                raise DocumentError(
+                    f"its times reach {max(late):g} s, but {stored.uri} lasts {duration:g} s: it "
+                    "is another recording, or they are not seconds from its start"
+                )
+            file.note("some times lie past the end of their recording")
     shared = (each for each in MEASURED if each in new.properties and each in stored.properties)
-    differing = (each for each in shared if new.properties[each] != stored.properties[each])
-    return next(differing, None) if stored.origin else None
+    if name := next((e for e in shared if new.properties[e] != stored.properties[e]), None):
+        file.note(f"the file's own {name} was kept, not the one given here")
 
 
-def _notes(files: list[ImportFile]) -> Iterator[str]:
+class _Summary:
     """What the files of one format have to report, together."""
-    notes: Counter[str] = Counter()
-    omitted: Counter[str] = Counter()
-    for file in files:
-        notes.update(file.notes)
-        omitted.update(file.omitted)
-    where = f"{files[0].path}{f' and {len(files) - 1} more' * (len(files) > 1)}"
-    for note, count in notes.items():
-        yield f"{where}: {note}{f' ({count})' * (count > 1)}"
-    if omitted:
-        listed = ", ".join(f"{what} ({count})" for what, count in omitted.most_common())
-        yield f"{where}: not imported: {listed}"
+
+    def __init__(self) -> None:
+        self._paths: list[Path] = []
+        self._notes: Counter[str] = Counter()
+        self._omitted: Counter[str] = Counter()
+
+    def add(self, file: ImportFile) -> None:
+        self._paths.append(file.path)
+        self._notes.update(file.notes)
+        self._omitted.update(file.omitted)
+
+    def lines(self) -> Iterator[str]:
+        first, *others = self._paths
+        where = f"{first} and {len(others)} more" if others else first
+        for note, count in self._notes.items():
+            yield f"{where}: {note}{f' ({count})' * (count > 1)}"
+        if self._omitted:
+            listed = ", ".join(f"{what} ({count})" for what, count in self._omitted.most_common())
+            yield f"{where}: not imported: {listed}"

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from mddb.ingest.merging.twins import SYNONYMS
-
-__all__ = ["SYNONYMS"]
