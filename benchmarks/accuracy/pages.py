@@ -16,8 +16,8 @@ from mddb.model.document import Box
 from mddb.perception.boxes import overlap
 from mddb.perception.layout.page import SCAN_SIDE, pdf_page, read_page, scanned_page
 from mddb.perception.layout.pdf import Pdf
+from mddb.perception.layout.scan.transcribe import READ_SIDE
 from mddb.perception.layout.sheet import Component
-from mddb.perception.layout.transcribe import READ_SIDE
 from mddb.perception.media.photo import Photo
 from mddb.perception.tesseract import Tesseract
 

@@ -29,7 +29,7 @@ class Feature:
     http: str = ""
     """A path, and after a space the JSON to post to it."""
     repeatable: bool = False
-    """Whether asking again is the same work."""
+    """Whether it only reads, so that asking again is the same work."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ def query(name: str, text: str) -> Feature:
 
 
 def plain(words: str) -> Feature:
-    """The commands print every row, and the page asks for its first screen."""
+    """The commands print every row, and the page asks for a screenful."""
     command, http = ("search", DB, words, "--format", "jsonl"), _api("search", q=words, limit=500)
     return Feature("Plain search", f"db.search({words!r})", command, words, http, repeatable=True)
 
@@ -143,7 +143,7 @@ QUERIES = Group(
         query("Words and a pattern", f'SELECT [Person], [Speech ~ "word7"] {_TOP}'),
         query("Aggregate", "SELECT [Vehicle ?v] RETURN ?v.type, count(*)"),
         query("`SHOW COUNTS`", "SHOW COUNTS"),
-        plain("photos of two buses and a red cat from 1999"),
+        plain("photos of three buses and a red cat"),
         Feature("SQL views", f"db.sql({_SQL!r})", shell=f".sql {_SQL}", repeatable=True),
     ),
     library,

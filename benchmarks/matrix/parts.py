@@ -19,14 +19,16 @@ from benchmarks.matrix.interfaces import INTERFACES
 def column(
     setting: Setting, group: Group, size: int, interface: str
 ) -> Iterator[tuple[Feature, Timed]]:
-    """Time the features that an interface offers, in one session on a copy of the database.
+    """Time the features that an interface offers, in one session. Changes go to a copy.
 
     One that fails is reported on stderr, and left out.
     """
     if not (offered := [each for each in group.features if getattr(each, interface)]):
         return
     (folder := setting.fresh("session")).mkdir()
-    if group.database:
+    if group.database and all(each.repeatable for each in offered):
+        (folder / DB).symlink_to(group.database(setting, size))
+    elif group.database:
         shutil.copyfile(group.database(setting, size), folder / DB)
     if group.input:
         (folder / "input").symlink_to(group.input(setting, size))
@@ -34,6 +36,8 @@ def column(
         for feature in offered:
             turn = partial(ask, getattr(feature, interface))
             try:
+                if feature.repeatable and interface != "command":
+                    turn()  # A session loads code and models once, so that is left out.
                 yield feature, in_turns(turn, turns=5 if feature.repeatable else 1, budget=0.5)[0]
             except RuntimeError as error:
                 print(f"{feature.name}, by {interface} at {size:,}: {error}", file=sys.stderr)

@@ -2,5 +2,7 @@
 
 from benchmarks.harness.command import main
 
+PARTS = {"textures": "textures", "page_labels": "page_labels"}
+
 if __name__ == "__main__":
-    main("benchmarks.training", __doc__, {"textures": "textures", "page_labels": "page_labels"})
+    main("benchmarks.training", __doc__, PARTS)

@@ -20,9 +20,9 @@ from mddb.model.document import Box
 from mddb.perception.layout import cues, labeller
 from mddb.perception.layout.features import features_of
 from mddb.perception.layout.geometry import area, shared, stacked
-from mddb.perception.layout.ink import Ink
 from mddb.perception.layout.pdf import Pdf
 from mddb.perception.layout.scan import sheet_of
+from mddb.perception.layout.scan.ink import Ink
 from mddb.perception.layout.segmentation import blocks_of
 from mddb.perception.layout.sheet import Block, Sheet
 
