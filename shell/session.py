@@ -50,8 +50,8 @@ class Session:
         """Answer a request in plain words, saying which query that is."""
         translation = self.db.translate(request)
         say(translation.query, "cyan")
-        if translation.unknown:
-            note(f"not understood: {', '.join(translation.unknown)}")
+        for each in translation.notices:
+            note(each)
         self.run(translation.query)
 
     def show(self, result: mddb.Result, seconds: float = 0.0) -> None:

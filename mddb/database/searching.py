@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from mddb.database.reading import Reader
 from mddb.model.builtin import TOP
-from mddb.querylang.plain.terms import Individual
+from mddb.querylang.plain.lexicon import Individual
 from mddb.storage import schema
 from mddb.storage.catalog import Catalog
 from mddb.storage.writer import among
@@ -41,6 +41,10 @@ class Holdings:
         types = {kind for kind, _ in rows}
         return Individual(name, min(types) if len(types) == 1 else TOP, any(s for _, s in rows))
 
-    def has_kind(self, kind: str) -> bool:
+    def has_kinds(self, kinds: Collection[str]) -> bool:
         documents = schema.documents.c
-        return bool(self._store.read(select(documents.doc).where(documents.kind == kind).limit(1)))
+        query = select(documents.doc).where(among(documents.kind, list(kinds))).limit(1)
+        return bool(self._store.read(query))
+
+    def has_words(self, words: str) -> bool:
+        return bool(self._reader.ask("SELECT [* ~ $words] RETURN uri LIMIT 1", words=words))

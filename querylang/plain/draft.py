@@ -31,6 +31,14 @@ class Thing:
     """Of an absent thing, how many it takes to spoil a match."""
     excess: int = 0
     """How many more of its kind spoil a match, if any do."""
+    is_seen: bool = False
+    """Whether what has this name is ever in a picture."""
+    is_anyone: bool = False
+    """Whether it is a "someone", who need not be seen to be heard."""
+
+    def is_anything(self) -> bool:
+        details = self.name, self.words, self.facets, self.tests, self.others, self.unlike
+        return self.types == [TOP] and not (any(details) or self.is_absent or self.excess)
 
     def forms(self) -> list[Thing]:
         """The descriptions, without alternatives, of which it must fit one."""
@@ -53,7 +61,13 @@ class Draft:
     things: list[Thing] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
+    looks: list[str] = field(default_factory=list)
+    """The conditions on a picture's likeness that stand in for unknown words."""
+    kinds: list[str] = field(default_factory=list)
+    """Of the documents to look in, or none for all."""
     scope: str | None = None
+    order: str | None = None
+    limit: int | None = None
 
     def text(self) -> str:
         return _Writer(self).text()
@@ -74,7 +88,9 @@ class _Writer:
         negative = [e for e in links if e.is_absent or e.source.is_absent or e.target.is_absent]
         present = [each for each in things if not each.is_absent]
         pattern = self._pattern(present, [each for each in links if each not in negative])
-        conditions = [*self._conditions(present), *draft.conditions]
+        kinds = [f"doc.kind = {string_text(each)}" for each in draft.kinds]
+        kinds = [f"({' OR '.join(kinds)})"] if kinds[1:] else kinds
+        conditions = [*self._conditions(present), *kinds, *draft.conditions, *draft.looks]
         absent = [each for each in things if each.is_absent]
         absent += [replace(e, copies=e.excess, tests=[]) for e in present if e.excess]
         for some, edges in _groups(absent, negative):
@@ -87,6 +103,10 @@ class _Writer:
             text += f" WITHIN {draft.scope or 'DOCUMENT'}"
         if conditions:
             text += f" WHERE {' AND '.join(conditions)}"
+        if draft.order:
+            text += f" ORDER BY {draft.order}"
+        if draft.limit:
+            text += f" LIMIT {draft.limit}"
         return re.sub("\0(\\d+)\0", self._first_variable, text)
 
     def _pattern(self, things: list[Thing], links: list[Link]) -> str:

@@ -39,9 +39,13 @@ TYPES = _meanings(
         "DiningTable": "desk",
         "Harbor": "harbour",
         "Sea": "ocean",
+        "Station": "train station, railway station, bus station",
+        "ParkingLot": "car park",
+        "Speech": "dialogue, interview, narration, transcript",
+        "Text": "text on screen, on-screen text, on screen text",
         "Heading": "header, headline",
         "Formula": "equation",
-        "Entity": "something, anything, thing, object",
+        "Entity": "something, anything, everything, thing, object",
     }
 )
 
@@ -112,15 +116,16 @@ PLACES = {
 MARKERS = _meanings(
     {
         "speak": "say, speak, talk, discuss, hear, shout, tell",
-        "mention": "mention",
-        "about": "about, regarding, concerning, containing, the word, that reads, that says, "
-        "titled, entitled",
-        "see": "show, see, visible, appear",
-        "not": "not, no, without, never, isn't, aren't, doesn't, don't, neither, nor, zero, 0, -",
+        "mention": "mention, refer to, reference to",
+        "contain": "contain",
+        "about": "about, regarding, concerning, the word, that reads, that says, titled, entitled",
+        "see": "show, see, visible, appear, on screen",
+        "not": "not, no, without, never, isn't, aren't, doesn't, don't, didn't, "
+        "neither, nor, zero, 0, -",
         "except": "except, except for, other than, excluding",
         "nobody": "nobody, no one, no-one",
         "and": "and, but, &, plus",
-        "with": "with, have, has, having",
+        "with": "with, have, has, having, wear, dressed in, feature",
         "while": "while, when, where, whilst, in which, at the same time, at the same time as",
         "or": "or",
         "him": "him, her, he, she",
@@ -138,20 +143,93 @@ MARKERS = _meanings(
     }
 )
 
+VERBS = frozenset(
+    """say speak talk discuss hear shout tell mention refer reference contain show see appear wear
+    feature cover touch end finish start begin""".split()  # noqa: SIM905
+)
+"""Only these are looked for in other forms, since "notes" is no form of "not"."""
+
 FILLERS = frozenset(
-    """a an the some any find me all of is are was were be been being there that which who this
-    these those to at for please search look get give list i want segment shot moment picture image
-    page document scene colour color coloured colored texture textured part also very its his their
-    can shade frame""".split()  # noqa: SIM905
+    """a an the some any every each all this these those its his their me i i'm we you of to at for
+    from there that which who what is are was were be been being do does did can please find search
+    look looking get give list want need also very ones coloured colored textured""".split()  # noqa: SIM905
 ) | {"at least part of"}
+
+IDLE_NOUNS = frozenset(
+    """segment shot moment picture image page document file scene frame colour color texture shade
+    part""".split()  # noqa: SIM905
+)
+"""They are fillers too, in the singular or the plural."""
 
 NUMBERS = {
     word: number
     for number, words in enumerate(
-        ["one,single", "two,both,pair of,couple of,several", "three", "four", "five", "six"], 1
+        [
+            "one,single",
+            "two,both,pair of,couple of,several",
+            "three,group of,lots of,many",
+            "four",
+            "five",
+            "six",
+        ],
+        1,
     )
     for word in words.split(",")
 } | {"seven": 7, "eight": 8, "nine": 9, "ten": 10}
+
+IDLE = "a", "an", "the", "is", "something"
+"""These are left out of the words that someone says."""
+
+PICTURES = "picture", "image", "shot", "still", "portrait", "scan"
+GARMENTS = (
+    "shirt", "t-shirt", "dres", "dresse", "coat", "jacket", "suit", "sweater", "uniform", "clothe",
+)  # fmt: skip
+"""Without a last s. They cover enough of a person to be that person's colour."""
+
+COMPARISONS = _meanings(
+    {
+        ">": "longer than, more than, over",
+        "<": "shorter than, less than, fewer than, under",
+        ">=": "at least",
+        "<=": "at most, up to, no longer than, no more than",
+    }
+)
+
+QUALITIES = _meanings(
+    {
+        "doc.height > doc.width": "vertical, portrait format, portrait orientation",
+        "doc.width > doc.height": "horizontal, landscape format, landscape orientation",
+        "doc.width * doc.height >= 921600": "hd, high resolution, high-resolution, hi-res",
+        "doc.width * doc.height < 921600": "sd, low resolution, low-resolution, low-res",
+        "(doc.width >= 3840 OR doc.height >= 3840)": "4k, uhd",
+        "doc.has_sound": "sound, audio",
+        "NOT doc.has_sound": "silent, mute",
+        "doc.has_subtitles": "subtitled, subtitles",
+        "doc.scanned_pages > 0": "scanned",
+    }
+)
+"""Of a whole file. High resolution starts at 1280 by 720 pixels."""
+
+REFUSED = _meanings(
+    {
+        'give the year or the month, as in "from 2021"': "today, yesterday, ago, recent, "
+        "recently, last week, last month, last year, this week, this month, this year",
+        "of sounds, only speech is recognised": "sound of, applause, laughter, background music",
+        "count with a query, such as SELECT [Dog] RETURN count(*)": "how many, number of",
+        "only counts, lengths and shares of colour can be compared": "than",
+    }
+)
+"""What cannot be answered, and the reason."""
+
+MONTHS = (
+    "January February March April May June July August September October November December".split()  # noqa: SIM905
+)
+LANGUAGES = {
+    "english": "en", "french": "fr", "german": "de", "spanish": "es", "italian": "it",
+    "portuguese": "pt", "dutch": "nl", "russian": "ru", "arabic": "ar", "chinese": "zh",
+    "japanese": "ja",
+}  # fmt: skip
+SUFFIXES = ("jpg", "jpeg"), ("tif", "tiff"), ("htm", "html")
 
 SECONDS = {"second": 1, "sec": 1, "s": 1, "minute": 60, "min": 60, "hour": 3600}
 

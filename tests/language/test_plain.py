@@ -1,8 +1,10 @@
 import random
+from pathlib import Path
 
 import pytest
 
 import mddb
+from mddb import Asset, Document, Object, Segment, Unit
 
 CLINTON = '[Man: "Bill Clinton" ?a]'
 VIDEO = 'doc.kind = "video"'
@@ -79,7 +81,7 @@ VIDEO = 'doc.kind = "video"'
             "a dog, then a car, then a flag",
             "[Dog]->(before)->[Car]->(before)->[Flag] WITHIN DOCUMENT",
         ),
-        ("clips longer than ten seconds", f"* WHERE {VIDEO} AND doc.duration > 10"),
+        ("clips longer than ten seconds", f"* WITHIN DOCUMENT WHERE {VIDEO} AND doc.duration > 10"),
         ("a dog and a flag in the same scene", "[Dog], [Flag] WITHIN SCENE"),
         ("tables on page 2", "[Table] WHERE page = 2"),
     ],
@@ -116,21 +118,116 @@ def test_answers(library, request_, segments):
 @pytest.mark.parametrize(
     ("request_", "unknown"),
     [
-        ("a dog is not visible", {"not"}),
         ("a dog behind him", {"behind", "him"}),
-        ("a dog at least 5 seconds after a flag", {"at least", "5 seconds"}),
-        ("a dog at 1:30", {"1:30"}),
-        ("a 5 minute video", {"5 minute"}),
-        ("two people or a dog", {"or"}),
-        ("a dog near a car or a cat near a bench", {"or"}),
         ("a cup at the top of a bench", {"at the top"}),
         ("Clinton talking about taxes with a smile", {"smile"}),
         ("a man talking to Gore", {"Gore"}),
-        ("a dog in podcasts", {"podcasts"}),
+        ("a dog with notes, bees and cans", {"notes", "bees", "cans"}),
     ],
 )
 def test_known_words_that_found_no_use_are_named(library, request_, unknown):
     assert set(library.translate(request_).unknown) == unknown
+
+
+@pytest.fixture(scope="module")
+def archive():
+    """Files of each kind, with the properties that ingest gives them, and a vector."""
+
+    def having(*types):
+        objects = tuple(Object(f"o{n}", x, text="The budget") for n, x in enumerate(types))
+        return (Unit("u", "semantic", None, objects),)
+
+    photo = {"taken": "2021-07-04T18:30:00", "camera_make": "Canon", "artist": "Ansel Adams"}
+    film = {"duration": 15.0, "has_sound": False, "width": 1080, "height": 1920, "language": "fr"}
+    vector = Asset("embedding", "photo", bytes(4 * 768))
+    with mddb.connect(":memory:") as db:
+        segments, units = (Segment("photo", "photo"),), having("Person", "DiningTable")
+        db.add(Document("/trips/a.jpeg", "image", photo, segments, units, assets=(vector,)))
+        db.add(Document("/b.mp4", "video", film | {"year": 1965}, units=having("Dog")))
+        db.add(Document("/c.pdf", "paged", {"pages": 12}, units=having("Table", "Figure")))
+        yield db
+
+
+@pytest.mark.parametrize(
+    ("request_", "names"),
+    [
+        ("photos taken in July 2021", "a"),
+        ("photos from 4 July 2021", "a"),
+        ("photos from August 2021", ""),
+        ("1960s footage of dogs", "b"),
+        ("footage from the 70s", ""),
+        ("photos by Ansel Adams", "a"),
+        ("photos taken with a Nikon", ""),
+        ("files in the folder trips", "a"),
+        ("jpgs", "a"),
+        ("b.mp4", "b"),
+        ("silent vertical HD videos in French", "b"),
+        ("4K videos", ""),
+        ("videos with sound", ""),
+        ("clips between 10 and 20 seconds long", "b"),
+        ("PDFs with more than 10 pages", "c"),
+        ("pages with photos", "c"),
+        ("documents without a table", "ab"),
+        ("budget PDFs", "c"),
+        ("a dog in podcasts", ""),
+        ("what videos do we have containing dogs?", "b"),
+    ],
+)
+def test_requests_about_files(archive, request_, names):
+    assert "".join(sorted(Path(row.uri).stem for row in archive.search(request_))) == names
+
+
+GREY = 'LOOKS LIKE "a black and white photo" >= 0.04'
+
+
+@pytest.mark.parametrize(
+    ("request_", "query"),
+    [
+        ("black and white photos of dogs", f'[Dog] WHERE doc.kind = "image" AND {GREY}'),
+        ("a dog in colour", f"[Dog] WHERE NOT {GREY}"),
+        ("a black and white dog", "[Dog {black, white}]"),
+        ("blue shots of a dog", '[Dog] WHERE LOOKS LIKE "blue shots of a dog"'),
+        ("a blue sky", '[Sky] WHERE LOOKS LIKE "blue sky"'),
+        ("a person in a red coat", '[Person {red}] WHERE LOOKS LIKE "person in a red coat"'),
+        ("a person not riding a horse", '[Person] WHERE NOT LOOKS LIKE "riding a horse"'),
+        ("a dog and no sleepy cats", '[Dog] WHERE NOT LOOKS LIKE "sleepy cats"'),
+        (
+            "a wet dog and no cats at 1:30",
+            '[Dog] WHERE start <= 90 AND end > 90 AND LOOKS LIKE "wet dog" AND NOT EXISTS ([Cat])',
+        ),
+        ("cats or lions", '* WHERE LOOKS LIKE "cats or lions"'),
+        ("budget", '* WHERE (EXISTS ([* ~ "budget"]) OR LOOKS LIKE "budget")'),
+        ("the word budget in a heading", '[Heading ~ "budget"]'),
+        ("anything with a non-red car", "[Car {red < 15}]"),
+        ("a group of people at a train station", "[Person], [Person], [Person], [Station]"),
+        ("top 5 dogs", "[Dog] LIMIT 5"),
+        ("the longest shots", "* ORDER BY end - start DESC"),
+    ],
+)
+def test_requests_where_pictures_have_vectors(archive, request_, query):
+    assert archive.translate(request_).query == f"SELECT {query}"
+
+
+@pytest.mark.parametrize(
+    ("request_", "word"),
+    [
+        ("black and white photos of dogs", "black and white"),
+        ("a dog is not visible", "not"),
+        ("a dog at least 5 seconds after a flag", "at least"),
+        ("a 5 minute video", "5"),
+        ("two people or a dog", "or"),
+        ("a dog near a car or a cat near a bench", "or"),
+        ("cats or lions", "or"),
+        ("dogs from last year", "last year"),
+        ("photos by Ansel Adams", "by Ansel Adams"),
+        ("how many dogs", "how many"),
+        ("a dog bigger than a cat", "than"),
+        ("applause", "applause"),
+    ],
+)
+def test_a_request_that_would_get_a_wrong_answer_is_refused(library, request_, word):
+    with pytest.raises(mddb.QueryError, match=f'cannot search for "{word}"'):
+        library.translate(request_)
 
 
 def test_the_papers_request_finds_its_shot(library):
@@ -164,67 +261,24 @@ def test_a_table_among_furniture_is_furniture(db):
     assert db.translate("a cat under a table").query == "SELECT [Cat]->(below)->[DiningTable]"
 
 
-def test_any_jumble_of_words_gives_a_query_that_runs_or_a_reason(library):
-    words = [
-        "a",
-        "no",
-        "not",
-        "or",
-        "and",
-        "with",
-        "while",
-        "two",
-        "40",
-        "%",
-        "seconds",
-        "within",
-        "dog",
-        "man",
-        "Clinton",
-        "flag",
-        "table",
-        "heading",
-        "red",
-        "striped",
-        "mostly",
-        "left",
-        "of",
-        "near",
-        "before",
-        "him",
-        "it",
-        "says",
-        "about",
-        "'x'",
-        '"y',
-        'z"',
-        "named",
-        "zork",
-        "showing",
-        ",",
-        "nobody",
-        "someone",
-        "in",
-        "on",
-        "video",
-        "`",
-        "?",
-        "]",
-        "ending",
-        "at",
-        "the",
-        "same",
-        "time",
-        *["except", "exactly", "at most", "alone", "on the left", "for", "from 1998", "-cat"],
-    ]
+JUMBLE = (
+    "a|no|not|or|and|with|while|two|40|%|seconds|within|dog|man|Clinton|flag|table|heading|red|"
+    "striped|mostly|left|of|near|before|him|it|says|about|'x'|\"y|z\"|named|zork|showing|,|nobody|"
+    "someone|in|on|video|`|?|]|ending|at|the|same|time|except|exactly|at most|alone|on the left|"
+    "for|from 1998|-cat|riding|shirt|sky|photos|pages|containing|b&w|longest|1:30|anything|orange|"
+    "top 3|silent|woman"
+)
+
+
+def test_any_jumble_of_words_gives_a_query_that_runs_or_a_reason(library, archive):
     rng, ran = random.Random(0), 0
-    for _ in range(400):
-        request = " ".join(rng.choices(words, k=rng.randint(1, 9)))
+    for db in [library, archive] * 300:
+        request = " ".join(rng.choices(JUMBLE.split("|"), k=rng.randint(1, 9)))
         try:
-            query = library.translate(request).query
+            query = db.translate(request).query
         except mddb.QueryError:
             continue
-        if rng.random() < 0.25:
-            library.execute(query)
+        if rng.random() < 0.4 and "LOOKS LIKE" not in query:  # That would load a model.
+            db.execute(query)
             ran += 1
     assert ran > 50
