@@ -15,9 +15,8 @@ from dataclasses import dataclass
 
 import mddb
 from mddb.shell import progress
-from mddb.shell.cancelling import cancellable
 from mddb.shell.examples import EXAMPLES
-from mddb.shell.session import FORMATS, Session, parameter, read_script, save
+from mddb.shell.session import LAYOUTS, Session, parameter, read_script, save
 from mddb.shell.terminal import has_color, say, styled
 
 Action = Callable[[Session, str], None]
@@ -179,7 +178,7 @@ def _save(session: Session, rest: str) -> None:
         save(_last(session), _path(rest))
 
 
-@_dot("mode", "FORMAT", tuple(each for each in FORMATS if each != "parquet"))
+@_dot("mode", "FORMAT", (*LAYOUTS, *(x for x in mddb.Result.FORMATS if x != "parquet")))
 def _mode(session: Session, rest: str) -> None:
     """print results as table, record, csv, json or jsonl"""
     session.format = rest
@@ -248,8 +247,7 @@ def _import(session: Session, rest: str) -> None:
 def _sql(session: Session, rest: str) -> None:
     """query views such as mddb_objects in DuckDB's SQL"""
     began = time.perf_counter()
-    with cancellable(session.db):
-        session.show(session.db.sql(rest), time.perf_counter() - began)
+    session.show(session.db.sql(rest), time.perf_counter() - began)
 
 
 @_dot("quit")

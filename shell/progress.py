@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mddb
-from mddb.shell.terminal import counted, fail, has_color, note, printable, say
+from mddb.shell.terminal import fail, has_color, note, printable, say
 
 if TYPE_CHECKING:
     from mddb.database.ingestion import Progress, Report
@@ -36,6 +37,8 @@ def ingest(db: mddb.Database, paths: Iterable[str | Path], **options: Any) -> Re
         note(message)
     for problem in report.failures:
         fail(f"{problem.path}: {problem.cause}")
+    if report.skipped_files:
+        note(f"skipped, as nothing reads them: {_by_suffix(report.skipped_files)}")
     _name(report.missing, "missing; --prune removes such documents, annotations and all")
     _name(report.offline, "out of reach, as if its disk were not mounted; its document is kept")
     _name(report.removed, "missing, so its document was removed")
@@ -50,8 +53,16 @@ def ingest(db: mddb.Database, paths: Iterable[str | Path], **options: Any) -> Re
         "failed": len({each.path for each in report.failures}),
     }
     rest = "".join(f", {number:,} {what}" for what, number in others.items() if number)
-    say(f"{counted(report.ingested, 'file')} ingested{rest} in {_duration(report.seconds)}")
+    say(f"{mddb.counted(report.ingested, 'file')} ingested{rest} in {_duration(report.seconds)}")
     return report
+
+
+def _by_suffix(paths: Sequence[str]) -> str:
+    """Such as `120 .docx, 3 without a suffix`."""
+    suffixes = Counter(Path(each).suffix.lower() or "without a suffix" for each in paths)
+    common = suffixes.most_common(_NAMED)
+    others = len(paths) - sum(number for _, number in common)
+    return ", ".join(f"{n:,} {what}" for what, n in (*common, ("others", others)) if n)
 
 
 def _name(paths: Sequence[str], state: str) -> None:
@@ -69,7 +80,7 @@ def import_files(db: mddb.Database, paths: Iterable[str]) -> bool:
     for failure in report.failures:
         fail(failure)
     attached = f", {report.attached:,} attached to ingested files" if report.attached else ""
-    say(f"{counted(report.documents, 'document')} imported{attached}")
+    say(f"{mddb.counted(report.documents, 'document')} imported{attached}")
     return report.ok
 
 

@@ -9,7 +9,7 @@ from mddb.shell.dots import run_script
 from mddb.shell.editor import BARE, editor
 from mddb.shell.requests import is_request
 from mddb.shell.session import Session
-from mddb.shell.terminal import counted, fail, say
+from mddb.shell.terminal import fail, say
 
 
 def interact(session: Session) -> None:
@@ -18,7 +18,9 @@ def interact(session: Session) -> None:
     session.interactive = session.timing = True
     session.paging = sys.stdout.isatty()
     counts = {row.what: row[1] for row in db.execute("SHOW COUNTS")}
-    holdings = (counted(counts[f"{each}s"], each) for each in ("document", "segment", "object"))
+    holdings = (
+        mddb.counted(counts[f"{each}s"], each) for each in ("document", "segment", "object")
+    )
     say(f"{db.path.name if db.path else 'In memory'}: {', '.join(holdings)}", "bold")
     first = ".show draws a row" if counts["documents"] else ".ingest FOLDER adds files"
     say(f"End a statement with ; or ask in plain words. {first}, and .help has more.", "dim")

@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mddb
-from mddb.shell.cancelling import cancellable
 from mddb.shell.table import records, table
-from mddb.shell.terminal import counted, has_color, note, page, say
+from mddb.shell.terminal import has_color, note, page, say
 
 if TYPE_CHECKING:
     from mddb.shell.web.server import Server
 
-FORMATS = ("table", "record", *mddb.Result.FORMATS)
+LAYOUTS = "table", "record"
+"""The formats for people to read. `Result` has those for programs."""
 
 
 @dataclass(slots=True)
@@ -41,10 +41,9 @@ class Session:
     def run(self, text: str) -> None:
         """Run statements, and print each result as it comes."""
         began = time.perf_counter()
-        with cancellable(self.db):
-            for result in self.db.execute_each(text, self.parameters):
-                self.show(result, time.perf_counter() - began)
-                began = time.perf_counter()
+        for result in self.db.execute_each(text, self.parameters):
+            self.show(result, time.perf_counter() - began)
+            began = time.perf_counter()
 
     def search(self, request: str) -> None:
         """Answer a request in plain words, saying which query that is."""
@@ -79,7 +78,7 @@ class Session:
             note(notice)
         footer = []
         if self.interactive or (self.format == "table" and result.columns and sys.stdout.isatty()):
-            footer.append(counted(result.rowcount, "row") if result.columns else "done")
+            footer.append(mddb.counted(result.rowcount, "row") if result.columns else "done")
         if self.timing:
             footer.append(f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.2f} s")
         if footer:
@@ -105,12 +104,16 @@ def save(result: mddb.Result, output: str, format: str = "table") -> None:
         format = result.MOMENT_SUFFIXES.get(Path(output).suffix.lower(), "")
     if format not in result.MOMENT_FORMATS:
         result.save(output, format or None)
-        say(f"{counted(result.rowcount, 'row')} written to {output}")
+        say(f"{mddb.counted(result.rowcount, 'row')} written to {output}")
         return
     report = result.export(output, format)
     for each in report.notes:
         note(each)
-    say(f"{counted(report.rows, 'row')} written to {output}" if report.files else "nothing written")
+    say(
+        f"{mddb.counted(report.rows, 'row')} written to {output}"
+        if report.files
+        else "nothing written"
+    )
     if not report.ok:
         raise mddb.MddbError("\n".join(report.failures))
 

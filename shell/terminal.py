@@ -60,7 +60,3 @@ def page(lines: Iterable[str]) -> bool:
         with suppress(KeyboardInterrupt):  # The pager has the terminal, and Ctrl-C is for it.
             pager.wait()
     return True
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -157,7 +157,7 @@ def _about(moment: Moment) -> str:
 def _recording(path: Path) -> Recording:
     """What an editor will find in a file: its own frame rate, size and timecode."""
     from mddb.formats.edit_lists import Rate, Recording
-    from mddb.perception import container as media
+    from mddb.perception.media import container as media
 
     try:
         with media.open_container(path) as container:

@@ -36,7 +36,7 @@ def decoded(path: Path, time: float, longest: int) -> Image.Image:
 
 def clip(output: BinaryIO, path: Path, start: float, end: float, longest: int | None) -> None:
     from mddb.ingest.readers.recordings import Audio, Film
-    from mddb.perception.clips import write_clip
+    from mddb.perception.media.clips import write_clip
 
     with _reading(path) as (reader, lock), lock:
         if not isinstance(reader, Film | Audio):

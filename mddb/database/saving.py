@@ -6,12 +6,12 @@ import itertools
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from mddb.drafts import drafted
 from mddb.errors import MddbError
 
 
@@ -30,12 +30,11 @@ def saving(output: str | os.PathLike[str] | BinaryIO, database: Path | None) -> 
                 yield stream
             return
         target = Path(os.path.realpath(path))
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-            with (draft := Path(scratch, "draft")).open("wb") as stream:
+        with drafted(target) as draft:
+            with draft.open("wb") as stream:
                 yield stream
             if target.exists():
                 shutil.copymode(target, draft)
-            draft.replace(target)
     except OSError as error:
         raise MddbError(f"cannot write {path}: {error.strerror}") from error
 

@@ -9,6 +9,7 @@ import av
 from av.container import OutputContainer
 from PIL import Image, ImageOps
 
+from mddb.drafts import drafted
 from mddb.model.cache import cache_folder
 from mddb.samples import photos
 
@@ -38,10 +39,8 @@ def build(folder: Path) -> None:
             shutil.copyfile(path, folder / path.name)
     if not (clip := folder / "launch.mp4").exists():
         clip.with_suffix(".srt").write_text(_SUBTITLES, encoding="utf-8")
-        draft = folder / ".launch.mp4"
-        with av.open(draft, "w") as container:
+        with drafted(clip) as draft, av.open(draft, "w") as container:
             _film(container)
-        draft.replace(clip)
 
 
 def _film(container: OutputContainer) -> None:

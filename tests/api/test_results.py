@@ -2,9 +2,7 @@ import csv
 import io
 import json
 import pickle
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import duckdb
 import pytest
@@ -168,13 +166,3 @@ def test_sql_only_reads_the_database(db, tmp_path):
         with pytest.raises(mddb.QueryError):
             db.sql(text)
     assert db.sql("SELECT count(*) FROM mddb_documents").fetchone() == (6,)
-
-
-def test_the_manual_runs(shelf_path, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    shelf_path.rename("library.mddb")
-    Path("media").mkdir()
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
-    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
-    assert "('Person', (0.125, 0.25, 0.375, 0.75))" in capsys.readouterr().out
-    assert Path("moment.mp4").stat().st_size and Path("boxed.jpg").stat().st_size

@@ -1,12 +1,14 @@
 """The manual's links lead somewhere, and it leaves no page, command or option out."""
 
+import argparse
 import re
 
 import pytest
 from manual import PAGES, ROOT, prose
 
-from mddb.shell.cli import COMMANDS
+from mddb.shell.commands import COMMANDS
 from mddb.shell.dots import DOTS
+from mddb.shell.web.app import ROUTES
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -25,9 +27,13 @@ def test_the_readme_leads_to_every_page():
     assert [page.name for page in others if f"(docs/{page.name}" not in prose(readme)] == []
 
 
-def test_every_command_and_option_is_described():
-    commands, shell = (prose(ROOT / f"docs/{name}.md") for name in ("commands", "shell"))
-    options = {names[-1] for each in COMMANDS.values() for names, _ in each.arguments}
-    words = [f"`mddb {name}" for name in COMMANDS] + [x for x in options if x.startswith("--")]
-    assert [each for each in words if each not in commands] == []
+def test_every_command_option_and_route_is_described():
+    commands, shell, page = (prose(ROOT / f"docs/{x}.md") for x in ("commands", "shell", "page"))
+    for name, each in COMMANDS.items():
+        parser = argparse.ArgumentParser(add_help=False)
+        for add in each.arguments:
+            add(parser)
+        options = re.findall(r"--\w+", parser.format_help())
+        assert [x for x in (f"`mddb {name}", *options) if x not in commands] == []
     assert [name for name in DOTS if f"`.{name}" not in shell] == []
+    assert [each.path for each in ROUTES if f" {each.path[1:]}`" not in page] == []

@@ -11,13 +11,9 @@ from pyarrow import parquet
 from shelf import LEFT_OF
 
 import mddb
-from mddb.shell.cli import COMMANDS
-from mddb.shell.dots import DOTS
 from mddb.shell.examples import EXAMPLES
 from mddb.shell.table import table
-from mddb.shell.web.app import ROUTES
 
-DOCS = Path(__file__).parents[2] / "docs"
 NAMES = f"{LEFT_OF} RETURN doc.name AS name ORDER BY name"
 FOUND = ["new.mp4", "old.avi", "street.png"]
 
@@ -34,10 +30,13 @@ def test_a_bad_file_is_named_and_the_rest_go_on(run, shelf_folder, tmp_path):
     (media := tmp_path / "media").mkdir()
     shutil.copy(shelf_folder / "media/street.png", media)
     (media / "bad\x1b[2J.jpg").write_bytes(b"\0nonsense")
+    for name in "a.xyz", "b.XYZ", "c":
+        (media / name).write_bytes(b"\0nonsense")
     status, out, err = run("ingest", "a.mddb", "media", "--steps", "structure")
+    assert "nothing reads them: 2 .xyz, 1 without a suffix" in err
     assert (status, out) == (1, "")
-    assert "bad\\x1b[2J.jpg: damaged" in err and "1 file ingested, 1 failed" in err
-    assert re.search(r"100%  2/2 files  .*(files/s|s/file)  .* left", err)
+    assert "bad\\x1b[2J.jpg: damaged" in err and "1 file ingested, 3 skipped, 1 failed" in err
+    assert re.search(r"100%  (\d)/\1 files  .*(files/s|s/file)  .* left", err)
     status, _, err = run("ingest", "a.mddb", "--steps", "structure", "media/street.png")
     assert status == 0 and "0 files ingested, 1 unchanged" in err
 
@@ -205,6 +204,11 @@ def test_a_table_fits_and_stays_aligned():
     assert list(lines)[2:] == ["猫猫   1", "e\u0301     22"]
 
 
+def test_the_program_starts_without_the_engine():
+    code = "import sys, mddb.shell.cli; sys.exit('duckdb' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_a_query_loads_nothing_heavy_and_a_closed_pipe_is_no_error(shelf_path):
     code = (
         "import os, sys; from mddb.shell.cli import main; ends = os.pipe(); os.close(ends[0]);"
@@ -214,12 +218,3 @@ def test_a_query_loads_nothing_heavy_and_a_closed_pipe_is_no_error(shelf_path):
     status, *modules = subprocess.run(command, capture_output=True, text=True).stderr.split()
     heavy = {"numpy", "pandas", "pyarrow", "PIL", "av", "prompt_toolkit", "starlette", "networkx"}
     assert status == "141" and "duckdb" in modules and heavy.isdisjoint(modules)
-
-
-def test_every_command_option_and_route_is_documented():
-    commands, shell, page = ((DOCS / f"{n}.md").read_text() for n in ("commands", "shell", "page"))
-    for name, each in COMMANDS.items():
-        options = [option for names, _ in each.arguments for option in names if option[:2] == "--"]
-        assert [x for x in (f"mddb {name}", *options) if x not in commands] == []
-    assert [name for name in DOTS if f"`.{name}" not in shell] == []
-    assert [each.path for each in ROUTES if f"{each.path}`" not in page] == []
