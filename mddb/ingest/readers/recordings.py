@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
+from PIL import Image
 
 from mddb.errors import MediaError
 from mddb.ingest.outline import THUMBNAIL_SIDE, jpeg, outlined
@@ -24,6 +26,10 @@ from mddb.perception.shots.scenes import scene_numbers
 if TYPE_CHECKING:
     from mddb.ingest.source import FileSource
     from mddb.model.steps import Pixels, Samples
+
+# These would load in the midst of the first video. A worker imports this while it is idle.
+Image.preinit()
+import_module("numpy.ma")
 
 _MERE_GUESS = 25
 """FFmpeg finds a little of some format in most binary files, and scores it no higher."""

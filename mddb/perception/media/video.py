@@ -24,7 +24,11 @@ if TYPE_CHECKING:
     from mddb.model.steps import Pixels
 
 Numbered = tuple[int, av.VideoFrame]
+Care = Literal["exact", "quick", "rough"]
+"""`quick` leaves blocks unsmoothed in frames that no other builds on. `rough` does so in all, and
+passes over H.264's B-frames even where others refer to them, which about halves the time."""
 
+_UNFILTERED = {"exact": "none", "quick": "noref", "rough": "all"}
 _MOST_THREADS = 8
 _WORTH_SEEKING = 300
 """Fewer packets than this are read past, undecoded."""
@@ -66,15 +70,11 @@ def _stream(container: InputContainer) -> av.VideoStream:
 
 
 class Decoder:
-    """A place in an open video.
+    """A place in an open video."""
 
-    A `rough` one gives slightly blocky pictures in about half the time. It leaves out the
-    deblocking filter, and H.264's B-frames even where other frames refer to them.
-    """
-
-    def __init__(self, video: Video, *, rough: bool = False, threads: int | None = None) -> None:
+    def __init__(self, video: Video, *, care: Care = "exact", threads: int | None = None) -> None:
         self._video, self._timeline = video, video.timeline
-        self._rough, self._threads = rough, threads or cores()
+        self._care, self._threads = care, threads or cores()
         self._can_seek = True
         self._open()
         self._frames: Iterator[Numbered] = iter(())
@@ -159,7 +159,7 @@ class Decoder:
         if timeline.counted or timeline.numbers[ordinal] >= self._wanted:
             return "DEFAULT"
         # The H.264 decoder puts a neighbour in the place of a missing reference. Others put grey.
-        if self._rough and self._video.codec == "h264" and timeline.enclosed[ordinal]:
+        if self._care == "rough" and self._video.codec == "h264" and timeline.enclosed[ordinal]:
             return "BIDIR"
         return "NONREF"
 
@@ -169,8 +169,7 @@ class Decoder:
         self._codec = codec = self._stream.codec_context
         codec.thread_type = "AUTO"
         codec.thread_count = min(_MOST_THREADS, self._threads + 1) if self._threads > 1 else 1
-        if self._rough:
-            codec.options = {"skip_loop_filter": "all"}
+        codec.options = {"skip_loop_filter": _UNFILTERED[self._care]}
         try:
             codec.open()  # The AV1 decoder would keep to whatever it was first told to skip.
         except av.FFmpegError as error:

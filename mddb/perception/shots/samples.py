@@ -142,7 +142,7 @@ class _Sketcher:
     @cached_property
     def decoder(self) -> Decoder:
         rough = self._area > (_SKIM_ABOVE if self._video.codec == "h264" else _ROUGH_ABOVE)
-        decoder = Decoder(self._video, rough=rough, threads=self._threads)
+        decoder = Decoder(self._video, care="rough" if rough else "quick", threads=self._threads)
         return self.open.enter_context(closing(decoder))
 
     def samples(self, stretches: Iterable[range], preview_side: int) -> Iterator[Sample | None]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
+from numpy.fft import irfft2, rfft2
 from numpy.typing import NDArray
 
 Plane = NDArray[np.float32]
@@ -116,7 +117,7 @@ class Sketch:
 
     @cached_property
     def spectrum(self) -> NDArray[np.complexfloating]:
-        return np.fft.rfft2(self.pattern)
+        return rfft2(self.pattern)
 
 
 def change(one: Sketch, other: Sketch) -> float:
@@ -148,7 +149,7 @@ def same_view(one: Sketch, other: Sketch) -> bool:
 
 def shift(one: Sketch, other: Sketch) -> tuple[int, int]:
     """How many pixels down and across the picture as a whole has moved."""
-    match = np.fft.irfft2(one.spectrum * other.spectrum.conj())
+    match = irfft2(one.spectrum * other.spectrum.conj())
     down, across = divmod(int(match.argmax()), WIDTH)
     return down - HEIGHT * (down > HEIGHT // 2), across - WIDTH * (across > WIDTH // 2)
 
