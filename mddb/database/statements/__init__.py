@@ -1,0 +1,1 @@
+"""The statements other than `SELECT` and those of learning and mining, and their completion."""
