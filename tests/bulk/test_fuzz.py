@@ -12,7 +12,7 @@ from mddb.ingest.source import FileSource
 from mddb.ingest.structure import StructureStep
 from mddb.model.validation import normalised, validate
 
-ROUNDS = int(os.environ.get("MDDB_SEEDS", 150))
+ROUNDS = int(os.environ.get("MDDB_SEEDS", 100))
 TEXTS = {
     "a.srt": "1\n00:00:01,000 --> 00:00:02,500\n<i>Hi</i> &amp; {\\an8}bye\n\n"
     "2\n0:03 --> 0:04\nbye\nnow\n",

@@ -1,6 +1,5 @@
 """Past each stated limit comes a clear refusal, in a process with little memory and CPU time."""
 
-import gzip
 import json
 import os
 import re
@@ -18,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enfo
 
 PROGRAM = """
 import json, resource, sys
-resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)
+resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 from pathlib import Path
 import mddb
@@ -74,11 +73,6 @@ def vast_subtitles(path):
     holding("1\n", 100_000_001)(path.with_suffix(".srt"))
 
 
-def packed(start):
-    """Just over a gigabyte, in a megabyte."""
-    return lambda: gzip.compress(start) + gzip.compress(b" " * 2**24) * 65
-
-
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 BOMB = f'<!DOCTYPE annotation [<!ENTITY e0 "ha">{LAUGHS}]><annotation>&e10;</annotation>'
 VAST_FRAME = "YUV4MPEG2 W16000 H16000 F25:1\nFRAME\n"
@@ -95,8 +89,6 @@ CASES = {
     "nesting.xml": ("ingest", holding("<b>" * 10**6), "deep|depth"),
     "entities.xml": ("ingest", holding(BOMB), "entit"),
     "size.json": ("import", holding('{"images": [', 2**30 + 1), "larger than 1 GiB"),
-    "packed.json": ("import", holding(packed(b'{"images": [')), "larger than 1 GiB"),
-    "line.jsonl": ("import", holding(packed(b'{"uri": ')), "a line is longer than 1 GiB"),
     "nesting.json": ("import", holding(f'{{"images": {DEEP}}}'), "nested too deeply"),
     "nesting.jsonl": ("import", holding(f'{{"uri": "a", "properties": {{"b": {DEEP}}}}}'), "deep"),
     "nesting.cgif": ("import", holding("[Cat " * 10**6), "nested more than 100 deep"),

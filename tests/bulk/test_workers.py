@@ -165,3 +165,41 @@ def test_a_file_past_the_limit_is_refused_unread(db, media):
     report = db.ingest(media, jobs=0)
     assert "the limit is 1,000,000,000,000" in causes(report)["vast"]
     assert (report.skipped, len(report.failures)) == (1, 1)
+
+
+def test_a_worker_started_early_does_the_job(tmp_path, media, seer):
+    picture(media / "a.bmp")
+    text = """
+import os, pathlib, sys, mddb
+mddb.start_worker(["media/a.bmp"])
+children = pathlib.Path(f"/proc/self/task/{os.getpid()}/children")
+print("duckdb" in sys.modules, children.read_text())
+import hazards
+db = mddb.connect(":memory:")
+db.register_step(hazards.Seer(pathlib.Path.cwd()))
+db.ingest("media/a.bmp", steps=["seer"])
+"""
+    with script(tmp_path, text) as process:
+        has_engine, early = process.stdout.read().split()
+    assert (has_engine, seer.runs()[0][1]) == (b"False", int(early))
+
+
+def test_a_full_disk_ends_an_ingest_and_the_next_one_goes_on(tmp_path, media):
+    for seed in range(3):
+        picture(media / f"{seed}.bmp", seed)
+    text = """
+import resource, signal, mddb
+db = mddb.connect("a.mddb")
+db.ingest("media/0.bmp", steps=["structure"], jobs=0)
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, -1))
+try:
+    db.ingest("media", steps=["structure"], jobs=0)
+except mddb.StorageError as error:
+    print(error)
+"""
+    with script(tmp_path, text) as process:
+        assert b"File too large" in process.stdout.read()
+    with mddb.connect(tmp_path / "a.mddb") as db:
+        report = db.ingest(media, steps=["structure"], jobs=0)
+        assert (report.ingested, report.unchanged, db.check()) == (2, 1, [])

@@ -248,6 +248,16 @@ def test_refusals_name_their_cause(load, content, cause):
     assert cause in load(content, ok=False).failures[0]
 
 
+@pytest.mark.parametrize(
+    ("start", "cause"), [('{"images": [', "it is larger"), ('{"uri": ', "a line is longer")]
+)
+def test_packing_does_not_hide_a_size_past_the_limit(load, monkeypatch, start, cause):
+    for module in "source", "jsonl":
+        monkeypatch.setattr(f"mddb.formats.{module}.MOST_BYTES", 2**21)
+    packed = gzip.compress(start.encode() + b" " * 2**22)
+    assert cause in load(packed, ok=False).failures[0]
+
+
 def test_external_entities_are_never_loaded(db, load, tmp_path):
     (secret := tmp_path / "secret").write_text("hidden")
     (dtd := tmp_path / "outer.dtd").write_text('<!ENTITY e "hidden">')
