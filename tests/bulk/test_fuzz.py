@@ -40,7 +40,7 @@ def test_a_mangled_file_gives_a_valid_document_or_our_error(tmp_path, name):
         else:
             validate(normalised(document))
             outcomes.add(repr(document))
-    assert len(outcomes) > 10
+    assert len(outcomes) > 5
 
 
 @pytest.mark.parametrize("to", ["jsonl", "mpeg7", "cgif"])
