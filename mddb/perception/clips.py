@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.media.clips import *  # noqa: F403

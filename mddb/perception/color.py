@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.signal.color import *  # noqa: F403

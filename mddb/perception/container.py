@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.media.container import *  # noqa: F403

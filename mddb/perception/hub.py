@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.networks.hub import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.embedding.likeness import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.media.photo import *  # noqa: F403

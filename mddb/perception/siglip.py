@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.embedding.siglip import *  # noqa: F403

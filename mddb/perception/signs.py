@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.signal.signs import *  # noqa: F403

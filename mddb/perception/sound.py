@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.media.sound import *  # noqa: F403

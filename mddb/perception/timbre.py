@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.speech.timbre import *  # noqa: F403

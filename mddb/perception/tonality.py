@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.music.tonality import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.media.video import *  # noqa: F403

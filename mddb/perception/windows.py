@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.perception.signal.windows import *  # noqa: F403
