@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import DisjointSet
 
 Labels = Sequence[tuple[str, ...]]
@@ -16,7 +17,7 @@ ALL, NONE = "(all)", "(none)"
 
 
 def folds_of(
-    labels: Labels, groupings: Sequence[Sequence[str]], count: int, seed: int
+    labels: Labels, groupings: Sequence[ArrayLike | None], count: int, seed: int
 ) -> list[tuple[list[int], list[int]]]:
     """The training and test examples of up to `count` folds. Examples that share a group in any
     of the groupings stay together.
@@ -25,8 +26,8 @@ def folds_of(
     takes neither several labels nor labels that are rarer than the folds.
     """
     joined = DisjointSet(range(len(labels)))
-    for grouping in groupings:
-        first: dict[str, int] = {}
+    for grouping in (np.asarray(each, object) for each in groupings if each is not None):
+        first: dict[object, int] = {}
         for at, name in enumerate(grouping):
             joined.merge(first.setdefault(name, at), at)
     groups = sorted(sorted(each) for each in joined.subsets())

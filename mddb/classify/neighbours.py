@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mddb.classify.ranking import Numbers, gain_ratio, information_gain
+from mddb.model.stopping import Check, never
 
 Indices = NDArray[np.intp]
 
@@ -47,7 +48,7 @@ class Neighbours(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.ensemble, self.k, self.members, self.size = ensemble, k, members, size
         self.ranking, self.top, self.search, self.random_state = ranking, top, search, random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, check: Check = never) -> Self:
         features, labels = validate_data(self, X, y)
         check_classification_targets(labels)
         self.classes_, self.codes_ = np.unique(labels, return_inverse=True)
@@ -64,6 +65,7 @@ class Neighbours(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.kept_ = np.zeros(self.columns_.shape, bool)
         """Which of them it keeps, or which of their principal components."""
         for member in range(len(self.targets_)):
+            check()
             self._select(member, random)
         return self
 

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mddb.classify.evaluation import folds_of
 from mddb.classify.ranking import Numbers
+from mddb.model.stopping import Check, never
 
 _FIRST = 4
 _GAIN = 0.98
@@ -31,14 +32,15 @@ class GrowingNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(self, most: int = 64, alpha: float = 20.0, random_state: int = 0) -> None:
         self.most, self.alpha, self.random_state = most, alpha, random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, check: Check = never
+    ) -> Self:
         features, labels = validate_data(self, X, y)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         scaler = StandardScaler().fit(features)
         self.mean_, self.scale_ = scaler.mean_, scaler.scale_
         features = self.standard(features)
-        names = np.arange(len(codes)) if groups is None else np.asarray(groups)
-        ((seen, unseen), *_) = folds_of([(str(c),) for c in codes], [list(map(str, names))], 4, 0)
+        ((seen, unseen), *_) = folds_of([(str(c),) for c in codes], [groups], 4, 0)
         if len(set(codes[seen])) < len(self.classes_):
             seen = unseen = list(range(len(codes)))
         nodes = min(_FIRST, self.most)
@@ -47,6 +49,7 @@ class GrowingNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         best, least = trial, np.inf
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             while True:
+                check()
                 found = trial.fit(features[seen], codes[seen]).predict_proba(features[unseen])
                 if (loss := log_loss(codes[unseen], found, labels=trial.classes_)) > least * _GAIN:
                     break
@@ -54,6 +57,7 @@ class GrowingNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 if 2 * len(best.intercepts_[0]) > self.most:
                     break
                 trial = self._doubled(best)
+            check()
             best.fit(features, codes)
         self.inputs_, self.outputs_ = best.coefs_
         self.input_bias_, self.output_bias_ = best.intercepts_

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import entr
@@ -23,21 +21,24 @@ def gain_ratio(X: ArrayLike, y: ArrayLike) -> Numbers:
 
 
 def _best_splits(X: ArrayLike, y: ArrayLike) -> tuple[Numbers, Numbers]:
-    classes, codes = np.unique(np.asarray(y), return_inverse=True)
-    members, found = np.eye(len(classes))[codes], []
-    totals, count = members.sum(0), len(codes)
-    sizes = np.arange(1, count + 1)
+    """The gains, and the entropies of the splits.
+
+    Rows take n log n less the sum of c log c over their classes' counts to tell apart. A row that
+    moves below the threshold changes one of those counts, so a running sum serves every threshold.
+    """
+    _, codes, totals = np.unique(np.asarray(y), return_inverse=True, return_counts=True)
+    count, found = len(codes), []
+    costs = -entr(np.arange(count + 1)) / np.log(2) / count
+    steps = np.diff(costs)
+    # With the rows sorted by class: how many of its class come before each, and how many after.
+    before = np.arange(count) - np.repeat(totals.cumsum() - totals, totals)
+    changes = steps[before] - steps[np.repeat(totals, totals) - before - 1]
+    splits, moved = costs[-1] - costs[1:] - costs[-2::-1], np.empty(count)
     for values in np.asarray(X).T:
         order = values.argsort()
-        below = members[order].cumsum(0)
-        left = (sizes * _bits(below) + (count - sizes) * _bits(totals - below)) / count
-        gains = np.where(np.diff(values[order], append=values.max()) > 0, _bits(totals) - left, 0)
-        best = int(gains.argmax())
-        found.append((gains[best], _bits(np.array([best + 1, count - best - 1]))))
+        moved[codes[order].argsort(kind="stable")] = changes
+        is_threshold = np.diff(values[order], append=values.max()) > 0
+        gains = np.where(is_threshold, splits + moved.cumsum(), 0).round(12)
+        found.append((gains.max(), splits[gains.argmax()]))
     gains, splits = np.array(found).T
     return gains, splits
-
-
-def _bits(counts: NDArray[Any]) -> Numbers:
-    shares = counts / np.maximum(counts.sum(-1, keepdims=True), 1)
-    return np.asarray(entr(shares).sum(-1) / np.log(2))

@@ -6,6 +6,7 @@ from footage import write_video
 from PIL import Image
 
 import mddb
+from mddb.database.learning.concepts import ConceptsMethod, Views
 from mddb.perception.signal.windows import describe_patch, windows
 
 
@@ -58,6 +59,16 @@ def test_its_own_regions_are_no_examples(db):
     again = db.execute(db.models["land"].statement)
     assert again.fetchone().examples == 8
     assert "that land itself gave" in again.notices[0]
+
+
+def test_copies_of_the_examples_do_not_narrow_what_is_found():
+    method, names = ConceptsMethod(), ["sky", "grass"] * 3
+    parts = [
+        [describe_patch(surface(e, at, (16, 16))) for _ in range(5)] for at, e in enumerate(names)
+    ]
+    views, labels = [Views(np.stack(each)) for each in parts], [(each,) for each in names]
+    once, twice = (method.fit(views * n, labels * n, {"hidden": 4, "seed": 0}) for n in (1, 2))
+    assert twice.settings["reach"] == pytest.approx(once.settings["reach"], rel=0.01)
 
 
 def test_nothing_is_found_in_what_is_unlike_all_examples(db):

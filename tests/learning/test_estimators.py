@@ -17,13 +17,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from mddb.classify import term_machines
 from mddb.classify.evaluation import folds_of, scores
 from mddb.classify.machines import GaussianMachines
 from mddb.classify.neighbours import Neighbours, forward_search
 from mddb.classify.network import GrowingNetwork
 from mddb.classify.ranking import gain_ratio, information_gain
 from mddb.classify.state import arrays_of, restored
-from mddb.classify.terms import NGrams, TermMachines, chi_square, collapsed, redundancy
+from mddb.classify.term_machines import TermMachines, chi_square, redundancy
+from mddb.classify.terms import Buoys, NGrams, collapsed
 
 
 def blobs(classes=3, each=12, noise=4, seed=0):
@@ -107,6 +109,12 @@ def test_the_network_grows_when_it_must():
     assert grown.score(X, y) > 0.95
 
 
+def test_buoys_of_nearly_equal_rows_give_no_warning():
+    rows = np.random.default_rng(0).normal(1000, 1e-4, (200, 8))
+    rows[:100] *= -1
+    assert len(set(Buoys(50).fit(rows).transform(rows))) > 1
+
+
 def test_ngrams_count_what_occurs_twice():
     random = np.random.default_rng(0)
     documents = [
@@ -144,12 +152,15 @@ def test_redundancy_and_chi_square(corpus):
         assert found == pytest.approx(chi2_contingency(table, correction=False).statistic)
 
 
-def test_a_composite_kernel_is_a_sum_and_positives_cost_more(corpus):
+@pytest.mark.parametrize(("theta", "common"), [(1, 0.002), (0.3, 0.2), (6, 1)])
+def test_a_composite_kernel_is_a_sum_and_positives_cost_more(corpus, monkeypatch, theta, common):
     counts, truths = corpus
-    machines = TermMachines(["poly2", "exponential"], [3, 5], frequencies="relative", theta=1)
+    monkeypatch.setattr(term_machines, "_COMMON", common)
+    monkeypatch.setattr(term_machines, "_CELLS", 200)
+    machines = TermMachines(["poly2", "exponential"], [3, 5], frequencies="relative", theta=theta)
     machines.fit(counts, truths)
     truth, table = truths[:, 0], sparse.csr_array(counts)
-    weighted = counts * redundancy(table) * (chi_square(table, truths)[0] >= 1)
+    weighted = counts * redundancy(table) * (chi_square(table, truths)[0] >= theta)
     a, b = (e / np.maximum(e.sum(1, keepdims=True), 1e-12) for e in np.split(weighted, [3], 1))
     kernel = (a @ a.T) ** 2 + np.exp(-np.linalg.norm(b[:, None] - b, axis=2))
     c, cost = 4 / (kernel.diagonal().mean() - kernel.mean()), 2 * (~truth).sum() / truth.sum()

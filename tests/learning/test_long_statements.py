@@ -141,7 +141,7 @@ def photos(db, tmp_path):
     return folder
 
 
-LABELLED = "SELECT [* ?s] WHERE ?s.confidence = 0.75 RETURN doc.name, doc.size ORDER BY 1"
+LABELLED = "SELECT [* ?s] WHERE ?s.confidence = 0.75 RETURN doc.name, ?s.name ORDER BY 1"
 BOTH = [("a.png", "small"), ("b.png", "large")]
 
 

@@ -24,9 +24,10 @@ def organ(seconds, seed):
     return sum(tone(seconds, root * each, level=0.2) for each in (1, 1.25, 1.5))
 
 
-def test_packets_are_those_of_repeated_filtering():
-    block = np.random.default_rng(0).normal(size=BLOCK).astype(np.float32)
-    bands = block[None].astype(float)
+@pytest.mark.parametrize("length", [BLOCK, BLOCK - 50, BLOCK - 1500, 48_000, 7])
+def test_packets_are_those_of_repeated_filtering(length):
+    block = np.random.default_rng(0).normal(size=length).astype(np.float32)
+    bands = np.pad(block, (0, BLOCK - length))[None].astype(float)
     for level in range(1, 17):
         low, high = (
             sum(tap * np.roll(bands, -at, 1) for at, tap in enumerate(taps))[:, ::2]
@@ -49,6 +50,12 @@ def test_the_143_features_find_a_beat_and_a_note(tempo):
     assert features["beat 1 tempo"] == pytest.approx(tempo, abs=1.5)
     assert features["octave 7 peak 1 hertz"] == pytest.approx(440, abs=1)
     assert features["seconds"] == 20
+
+
+def test_a_short_block_has_no_beats_at_periods_that_it_cannot_hold():
+    features = dict(zip(NAMES, describe_music([drums(1, 200)], 1).wavelet, strict=True))
+    found = [n for n in range(1, 21) if features[f"beat {n} tempo"]]
+    assert found and all(features[f"beat {n} intensity"] > 1e-6 for n in found)
 
 
 def test_timbre_ignores_loudness_and_chunks():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from mddb.database.display import counted
 from mddb.database.learning.arrivals import unmarked
 from mddb.database.learning.items import Described, Describer
+from mddb.database.learning.methods import threads_for
 from mddb.database.learning.selection import Selection
 from mddb.database.result import Result
 from mddb.database.work import Version, Work, batches
@@ -68,7 +69,7 @@ class Application:
     def run(self, selection: Selection, uris: Collection[str]) -> Result:
         """A row for each conclusion. A document that others change meanwhile is done again."""
         try:
-            with self._work.store.loading():
+            with self._work.store.loading(), threads_for(self._method):
                 while uris:
                     uris = [
                         uri

@@ -17,6 +17,7 @@ from mddb.ingest.source import FileSource
 from mddb.model.document import Box, Document
 from mddb.model.learned import Array, Model
 from mddb.model.method import Conclusion, Item, Options, Predictor
+from mddb.model.stopping import checked
 from mddb.model.vocabulary import key
 from mddb.perception.signal.color import Floats
 from mddb.perception.signal.windows import cropped, describe_patch, regions, windows
@@ -55,6 +56,7 @@ class ConceptsMethod(BuiltIn[Views]):
             places = sorted((*_place(item), at) for at, item in enumerate(items))
             pictures = FileSource(document.uri).pictures([each[0] for each in places], _LONGEST)
             for (_, box, at), picture in zip(places, pictures, strict=True):
+                self.check()
                 scanned = () if items[at].object else windows(picture.shape, options["scales"])
                 found[at] = Views(_rows(cropped(picture, box), scanned or _PARTS), scanned)
         return found
@@ -64,9 +66,11 @@ class ConceptsMethod(BuiltIn[Views]):
     ) -> Model:
         names, codes = np.unique([each[0] for each in labels], return_inverse=True)
         rows = np.concatenate([each.rows for each in features])
-        owners = np.repeat(np.arange(len(features)), len(_PARTS))
+        # Copies of a patch count as one, or patches would seem to differ less than they do.
+        patches = np.unique(rows[:: len(_PARTS)], axis=0, return_inverse=True)[1]
+        owners, codes = np.repeat(patches, len(_PARTS)), np.repeat(codes, len(_PARTS))
         network = GrowingNetwork(options["hidden"], random_state=options["seed"])
-        network.fit(rows, codes[owners], owners)
+        network.fit(rows, codes, owners, self.check)
         # A network is sure even of things unlike all that it has seen, so we note how far
         # examples lie from those of other patches.
         some = np.random.default_rng(options["seed"]).permutation(len(rows))[:_KNOWN]
@@ -93,7 +97,7 @@ class ConceptsMethod(BuiltIn[Views]):
                 if key(names[each.concept]) != _BACKGROUND
             ]
 
-        return lambda features: [conclude(each) for each in features]
+        return lambda features: [conclude(each) for each in checked(features, self.check)]
 
 
 def _check(options: Options) -> None:

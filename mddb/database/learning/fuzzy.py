@@ -59,7 +59,8 @@ class FuzzyMethod(BuiltIn[list[float]]):
     ) -> Model:
         concepts = sorted({name for each in labels for name in each})
         truth = [[name in each for name in concepts] for each in labels]
-        fitted = FuzzyRules(**{name: options[name] for name in _RULES}).fit(features, truth)
+        fitted = FuzzyRules(**{name: options[name] for name in _RULES})
+        fitted.fit(features, truth, self.check)
         memory, words = fitted.memory_, options["words"]
         for name, peaks in zip(options["properties"], memory.peaks[len(NAMES) :], strict=True):
             if not peaks:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pkgutil import resolve_name
 from typing import Any
 
@@ -49,6 +50,21 @@ class Methods:
         found = choice("method", name, self._known)
         method: Method[Any] = resolve_name(found)(check) if isinstance(found, str) else found
         return method
+
+
+def threads_for(method: Method[Any]) -> AbstractContextManager[object]:
+    """Built-in methods get one thread. Their steps are so small that, on shared cores, more
+    threads spend thirty times as long waiting for each other as working.
+    """
+    if not isinstance(method, BuiltIn):
+        return nullcontext()
+    from threadpoolctl import ThreadpoolController
+
+    # A pool that has one may be another statement's to restore.
+    pools = ThreadpoolController()
+    larger = [each["filepath"] for each in pools.info() if each["num_threads"] > 1]
+    limit: AbstractContextManager[object] = pools.select(filepath=larger).limit(limits=1)
+    return limit
 
 
 def options_of(method: Method[Any], given: Iterable[tuple[s.Name, s.Literal]]) -> dict[str, Any]:

@@ -56,9 +56,9 @@ class MusicMethod(BuiltIn[Music]):
         rows, owners = _rows(features, options, max(1, _ROWS // len(features)))
         estimator = _estimator(options)
         if isinstance(estimator, GaussianMachines):
-            estimator.fit(rows, codes[owners], owners)
+            estimator.fit(rows, codes[owners], owners, self.check)
         else:
-            estimator.fit(rows, codes[owners])
+            estimator.fit(rows, codes[owners], self.check)
         wavelets = np.stack([each.wavelet for each in features])
         scores = (
             each(wavelets, codes).round(4).tolist() for each in (information_gain, gain_ratio)
@@ -74,7 +74,7 @@ class MusicMethod(BuiltIn[Music]):
         def predict(features: Sequence[Music]) -> list[list[Conclusion]]:
             rows, owners = _rows(features, model.options, _ROWS)
             found = estimator.predict_proba(rows)
-            means = (found[owners == at].mean(0) for at in range(len(features)))
+            means = (e.mean(0) for e in np.split(found, np.flatnonzero(np.diff(owners)) + 1))
             return [[Conclusion(names[each.argmax()], each.max())] for each in means]
 
         return predict

@@ -36,7 +36,7 @@ class LayoutMethod(BuiltIn[Numbers]):
         self, features: Sequence[Numbers], labels: Sequence[tuple[str, ...]], options: Options
     ) -> Model:
         names, codes = np.unique([each[0] for each in labels], return_inverse=True)
-        machines = GaussianMachines().fit(np.array(features), codes)
+        machines = GaussianMachines().fit(np.array(features), codes, check=self.check)
         return Model(self.name, {"labels": names.tolist()}, arrays_of(machines, "model"))
 
     def predictor(self, model: Model) -> Predictor[Numbers]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from mddb.database.learning import arrivals
 from mddb.database.learning.applying import Application, level_applied, retract
 from mddb.database.learning.catalogue import inspected
-from mddb.database.learning.methods import Methods, options_of
+from mddb.database.learning.methods import Methods, options_of, threads_for
 from mddb.database.learning.selection import Selection
 from mddb.database.reading import Reader
 from mddb.database.result import Result
@@ -95,7 +95,8 @@ class Learner:
         if name.text.casefold() in _RESERVED or not name.text.strip(" _-"):
             raise QueryError(f"a model cannot set doc.{name.text}", name.span, "rename the model")
         method = self.methods.get(statement.method, work.check)
-        model, notices = train(work, statement, method, options_of(method, statement.options))
+        with threads_for(method):
+            model, notices = train(work, statement, method, options_of(method, statement.options))
         model = replace(model, statement=work.text[span.start : span.end])
         with work.writing():
             old = self._models.get(name.text)

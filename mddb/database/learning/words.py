@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import murmurhash3_32
 
-from mddb.classify.machines import KERNELS
 from mddb.classify.state import arrays_of, restored
-from mddb.classify.terms import Buoys, NGrams, TermMachines, Words, collapsed, joined
+from mddb.classify.term_machines import KERNELS, TermMachines
+from mddb.classify.terms import Buoys, NGrams, Words, collapsed, joined
 from mddb.database.learning.methods import BuiltIn, check_range
 from mddb.errors import MddbError
 from mddb.ingest.source import FileSource
@@ -22,6 +22,7 @@ from mddb.model.document import Document
 from mddb.model.learned import Array, Model, Table
 from mddb.model.method import Conclusion, Item, Options, Predictor
 from mddb.model.steps import SAMPLE_RATE
+from mddb.model.stopping import Check, checked
 from mddb.model.topics import topic_of
 from mddb.model.words import tokens
 from mddb.perception.media.sound import blocks
@@ -67,7 +68,9 @@ class WordsMethod(BuiltIn[Story]):
     ) -> list[Story | None]:
         _check(options)
         readers = {"speech": _speech, "video": _video, "audio": _audio}
-        story = {name: readers[name](document, options) for name in options["modalities"]}
+        story = {
+            name: readers[name](document, options, self.check) for name in options["modalities"]
+        }
         is_unheard = document.origin and "speech" in document.origin.pending
         if is_unheard and "speech" in story and not len(story["speech"][0]):
             return [None]
@@ -81,10 +84,11 @@ class WordsMethod(BuiltIn[Story]):
         arrays: dict[str, Array] = {}
         for modality in options["modalities"]:
             for name, at, size in _vocabularies(modality, options):
+                self.check()
                 rows = np.concatenate([each[modality][at] for each in features])
                 arrays |= arrays_of(Buoys(size, options["seed"]).fit(rows), name)
         counts = []
-        for modality, streams in _streams(features, options, arrays):
+        for modality, streams in _streams(features, options, arrays, self.check):
             grams = NGrams(options["n"])
             counts.append(grams.fit_transform(streams))
             arrays |= arrays_of(grams, modality)
@@ -92,7 +96,8 @@ class WordsMethod(BuiltIn[Story]):
         if not sum(widths):
             raise MddbError("too few examples: no word occurs twice among them")
         machines = _machines(options).set_params(widths=widths)
-        machines.fit(sparse.hstack(counts), truths if options["several"] else truths.argmax(1))
+        targets = truths if options["several"] else truths.argmax(1)
+        machines.fit(sparse.hstack(counts), targets, check=self.check)
         shares = machines.shares_.round(3).tolist()
         terms = Table(
             ("modality", "terms", "weight"),
@@ -108,14 +113,14 @@ class WordsMethod(BuiltIn[Story]):
         def predict(features: Sequence[Story]) -> list[list[Conclusion]]:
             counts = [
                 restored(NGrams(options["n"]), modality, model.arrays).transform(streams)
-                for modality, streams in _streams(features, options, model.arrays)
+                for modality, streams in _streams(features, options, model.arrays, self.check)
             ]
             return [
                 [
                     Conclusion(names[at], row[at], topic_of(names[at]))
                     for at in np.argsort(-row)[: (row >= 0.5).sum() if model.several else 1]
                 ]
-                for row in machines.predict_proba(sparse.hstack(counts))
+                for row in machines.predict_proba(sparse.hstack(counts), self.check)
             ]
 
         return predict
@@ -154,7 +159,7 @@ def _vocabularies(modality: str, options: Options) -> Iterator[tuple[str, int, i
 
 
 def _streams(
-    stories: Sequence[Story], options: Options, arrays: dict[str, Array]
+    stories: Sequence[Story], options: Options, arrays: dict[str, Array], check: Check
 ) -> Iterator[tuple[str, list[Sequence[Words]]]]:
     """For each modality, each story's words: those that join a frame's buoys, then the buoys."""
     for modality in options["modalities"]:
@@ -163,14 +168,16 @@ def _streams(
             (restored(Buoys(), name, arrays), at)
             for name, at, _ in _vocabularies(modality, options)
         ]:
-            for number, story in enumerate(streams):
-                parts = [each.transform(story[at]) for each, at in buoys]
-                whole = joined(parts[: len(story)])
-                streams[number] = [collapsed(e) for e in (whole, *parts * options["parts"])]
+            for number, story in enumerate(checked(streams, check)):
+                streams[number] = []
+                if len(story[0]):
+                    parts = [each.transform(story[at]) for each, at in buoys]
+                    whole = joined(parts[: len(story)])
+                    streams[number] = [collapsed(e) for e in (whole, *parts * options["parts"])]
         yield modality, streams
 
 
-def _speech(document: Document, options: Options) -> Sequence[Words]:
+def _speech(document: Document, options: Options, _: Check) -> Sequence[Words]:
     """What is said, and any other text that the document has."""
     objects = (each for unit in document.units for each in unit.objects if each.text)
     ordered = sorted(objects, key=lambda each: each.start or 0)
@@ -179,20 +186,20 @@ def _speech(document: Document, options: Options) -> Sequence[Words]:
     return [np.array([murmurhash3_32(each, positive=True) for each in units], np.uint64)]
 
 
-def _video(document: Document, options: Options) -> Sequence[NDArray[Any]]:
+def _video(document: Document, options: Options, check: Check) -> Sequence[NDArray[Any]]:
     """Of each shot's keyframe, and of frames between them."""
     shown = document.segments if document.kind in ("video", "image") else ()
     times = sorted({t for e in shown for t in sample_times(e, max(options["every"] or 1e9, 0.04))})
     times = times[:: math.ceil(len(times) / _MOST_PICTURES) or 1]
     pictures = FileSource(document.uri).pictures(times, 128) if times else ()
-    return _stacked([color_signs(each) for each in pictures], COLOR_WIDTHS)
+    return _stacked([color_signs(each) for each in checked(pictures, check)], COLOR_WIDTHS)
 
 
-def _audio(document: Document, options: Options) -> Sequence[NDArray[Any]]:
+def _audio(document: Document, options: Options, check: Check) -> Sequence[NDArray[Any]]:
     sound = FileSource(document.uri).sound() if document.properties.get("has_sound") else ()
     seconds = max((each.end or 0 for each in document.segments), default=0)
     stride = math.ceil(seconds / _BLOCK / _MOST_BLOCKS) or 1
-    heard = itertools.islice(blocks(sound, _BLOCK * SAMPLE_RATE), 0, None, stride)
+    heard = itertools.islice(blocks(checked(sound, check), _BLOCK * SAMPLE_RATE), 0, None, stride)
     return _stacked([sound_signs(each, options["frames"]) for each in heard], SOUND_WIDTHS)
 
 

@@ -16,7 +16,7 @@ from mddb.storage.store import Store
 from mddb.storage.writer import among
 
 _HOLDERS = ("page", "column")
-_LARGER = 50
+_LARGER = 10
 """Only tags are read, so batches can be so many times as large as for writing."""
 
 _Word = list[tuple[str, int | None]]

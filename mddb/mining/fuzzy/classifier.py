@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mddb.mining.fuzzy.learning import learn
+from mddb.model.stopping import Check, never
 
 
 class FuzzyRules(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -41,7 +42,7 @@ class FuzzyRules(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, check: Check = never) -> Self:
         rows, labels = validate_data(
             self, X, y, dtype=float, ensure_all_finite="allow-nan", multi_output=True
         )
@@ -59,6 +60,7 @@ class FuzzyRules(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             confidence=self.confidence,
             length=self.length,
             neck=self.neck,
+            check=check,
         )
         return self
 

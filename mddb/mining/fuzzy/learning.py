@@ -13,6 +13,7 @@ from mddb.errors import LimitError
 from mddb.mining.clusters import centres
 from mddb.mining.fuzzy.memory import Condition, FuzzyRule, Memory
 from mddb.mining.itemsets import as_bits, extensions, least_count
+from mddb.model.stopping import Check
 
 MOST_CANDIDATES = 1_000_000
 _STEPS = 100
@@ -45,6 +46,7 @@ def learn(
     confidence: float,
     length: int,
     neck: float,
+    check: Check,
 ) -> tuple[Memory, list[Step]]:
     """Learn from rows of variables, and for each row whether it has each concept.
 
@@ -61,7 +63,7 @@ def learn(
         for at, degree in enumerate(degrees if len(degrees) > 1 else ())
     ]
     least = max(2, least_count(support, len(rows)))
-    strong = sorted(_strong(items, truth, least, confidence, length), key=_priority)
+    strong = sorted(_strong(items, truth, least, confidence, length, check), key=_priority)
     rules: list[FuzzyRule] = []
     steps: list[Step] = []
     covered, generated, is_past = [0] * truth.shape[1], 0, False
@@ -93,10 +95,12 @@ def _strong(
     least: int,
     confidence: float,
     length: int,
+    check: Check,
 ) -> Iterator[_Strong]:
     holders, tried = dict(items), itertools.count()
     for concept, column in enumerate(truth.T):
         for condition, covered, count in extensions((), as_bits(column), items, least, length):
+            check()
             if next(tried) > MOST_CANDIDATES:
                 raise LimitError("there are too many rules to try; raise support or lower length")
             if len(dict(condition)) < len(condition):

@@ -22,7 +22,10 @@ _BANDS = np.repeat(np.eye(7, dtype=np.float32), [4, 4, 8, 16, 32, 64, 128], 1)[
 ]
 """Adds those bands up by octave."""
 _EDGES = BLOCK >> np.arange(_OCTAVES, -1, -1)
+_WIDTHS = np.diff(_EDGES)
 _FLOOR = 1e-10
+_ROUNDING = 1e-5
+"""A likeness so small is the error of the transform, at a period longer than a short block."""
 
 NAMES = (
     *(f"beat {n + 1} {part}" for n in range(_BEATS) for part in ("intensity", "tempo", "width")),
@@ -52,8 +55,7 @@ class WaveletFeatures:
         """Take in the beats of up to `BLOCK` samples."""
         self._samples += len(block)
         self._last = len(block)
-        padded = np.concatenate([block, np.zeros(BLOCK - len(block), np.float32)])
-        self._bands = eight_levels(padded)
+        self._bands = eight_levels(block)
         self._vote(_BANDS @ np.abs(self._bands[: max(len(block) // 256, 1)]).T)
 
     def add_spectrum(self) -> Floats:
@@ -63,7 +65,7 @@ class WaveletFeatures:
         self._energies += spectrum
         self._analysed += self._last
         highest, total = (each.reduceat(spectrum, _EDGES[:-1]) for each in (np.maximum, np.add))
-        levels = np.concatenate([highest, total / np.diff(_EDGES)]) * (BLOCK / self._last)
+        levels = np.concatenate([highest, total / _WIDTHS]) * (BLOCK / self._last)
         return _decibels(levels + _FLOOR).astype(np.float32)
 
     def features(self) -> Floats:
@@ -76,7 +78,7 @@ class WaveletFeatures:
         likeness = likeness[:, _LAGS] / (likeness[:, :1] + _FLOOR)
         before, at, after = likeness[:, :-2], likeness[:, 1:-1], likeness[:, 2:]
         heights = np.where((at > before) & (at >= after), at, 0)
-        chosen = (heights > 0) & (heights >= np.sort(heights)[:, -3:-2])
+        chosen = (heights > _ROUNDING) & (heights >= np.sort(heights)[:, -3:-2])
         before, at, after = before[chosen], at[chosen], after[chosen]
         lags = _LAGS[chosen.nonzero()[1] + 1] + (after - before) / (2 * (2 * at - before - after))
         tempos = np.rint(60 * _RATE / lags).astype(int).clip(_SLOWEST, _FASTEST)
@@ -84,9 +86,9 @@ class WaveletFeatures:
 
     def _of_time(self) -> NDArray[np.float64]:
         histogram = gaussian_filter1d(self._beats, 1) * BLOCK / max(self._samples, 1)
-        peaks = _peaks(histogram)
+        peaks = np.flatnonzero(_is_peak(histogram))
         table = np.zeros((_BEATS, 3))
-        tempos = _strongest(histogram, peaks, _BEATS)
+        tempos = peaks[np.argsort(-histogram[peaks])[:_BEATS]]
         # A peak is as wide as the run of bins that reach half its height.
         runs = (histogram < histogram[tempos, None] / 2).cumsum(1)
         widths = (runs == np.take_along_axis(runs, tempos[:, None], 1)).sum(1) - 1
@@ -96,28 +98,32 @@ class WaveletFeatures:
 
     def _of_frequency(self) -> NDArray[np.float64]:
         energies = self._energies * (BLOCK / max(self._analysed, 1)) + _FLOOR
-        table = np.zeros((_OCTAVES, 2 * _NOTES + 1))
-        table[:, :-1:2] = _decibels(_FLOOR)
-        for row, (low, high) in zip(table, itertools.pairwise(_EDGES), strict=True):
-            octave = energies[low:high]
-            peaks = _peaks(octave, octave.mean())
-            strongest = _strongest(octave, peaks, _NOTES)
-            row[: 2 * len(strongest) : 2] = _decibels(octave[strongest])
-            row[1 : 2 * len(strongest) : 2] = (low + strongest + 0.5) * SAMPLE_RATE / 2 / BLOCK
-            row[-1] = len(peaks)
-        return np.concatenate([table.ravel(), _decibels(np.r_[energies.max(), energies.mean()])])
+        octaves = energies[_EDGES[0] :]
+        starts = _EDGES - _EDGES[0]
+        means = np.add.reduceat(octaves, starts[:-1]) / _WIDTHS.astype(np.float32)
+        is_peak = _is_peak(octaves) & (octaves > np.repeat(means, _WIDTHS))
+        is_peak[starts[:-1]] = is_peak[starts[1:] - 1] = False  # It needs neighbours in its octave.
+        heights, bins, counts = octaves * is_peak, [], []
+        for low, high in itertools.pairwise(starts.tolist()):
+            counts.append(np.count_nonzero(is_peak[low:high]))
+            for _ in range(_NOTES):
+                bins.append(low + heights[low:high].argmax())
+                heights[bins[-1]] = 0
+        notes = np.reshape(bins, (_OCTAVES, _NOTES))
+        exists = np.arange(_NOTES) < np.array(counts)[:, None]
+        table = np.empty((_OCTAVES, 2 * _NOTES + 1))
+        table[:, :-1:2] = _decibels(np.where(exists, octaves[notes], _FLOOR))
+        table[:, 1::2] = exists * (_EDGES[0] + notes + 0.5) * SAMPLE_RATE / 2 / BLOCK
+        table[:, -1] = counts
+        whole = np.array([energies.max(), energies.mean()])
+        return np.concatenate([table.ravel(), _decibels(whole)])
 
 
-def _peaks(values: NDArray[np.floating], least: float = 0) -> NDArray[np.intp]:
-    inner = values[1:-1]
-    return np.flatnonzero((inner > values[:-2]) & (inner >= values[2:]) & (inner > least)) + 1
+def _is_peak(values: NDArray[np.floating]) -> NDArray[np.bool_]:
+    found, inner = np.zeros(len(values), bool), values[1:-1]
+    np.logical_and(inner > values[:-2], inner >= values[2:], out=found[1:-1])
+    return found
 
 
-def _strongest(values: NDArray[np.floating], peaks: NDArray[np.intp], n: int) -> NDArray[np.intp]:
-    if len(peaks) > n:
-        peaks = peaks[np.argpartition(-values[peaks], n)[:n]]
-    return peaks[np.argsort(-values[peaks])]
-
-
-def _decibels(energy: NDArray[np.floating] | float) -> NDArray[np.float64]:
+def _decibels(energy: NDArray[np.floating]) -> NDArray[np.float64]:
     return np.asarray(10 * np.log10(energy))
