@@ -129,3 +129,13 @@ def test_speech_without_punctuation_is_cut_short_and_keeps_every_word():
     found = sentences(timed(text))
     assert " ".join(found) == text
     assert all(3 <= len(each.split()) * 0.3 <= LONGEST for each in found)
+
+
+@pytest.mark.parametrize(("peak", "given"), [(0.002, 0.125), (0.6, 0.6)])
+def test_faint_speech_is_made_louder_for_the_recogniser(peak, given):
+    class Meter:
+        def recognise(self, samples, expected):
+            return Transcript([Word(0, 1, str(samples.max()))])
+
+    (heard,) = transcribed([Stretch(0, np.full(RATE, peak, np.float32))], Meter())
+    assert float(heard.words[0].text) == pytest.approx(given, rel=0.01)

@@ -17,6 +17,8 @@ from mddb.perception.speech.voice import Stretch
 
 _PASSAGE = LONGEST_PASSAGE - 1.5
 """Whisper leaves out a last sentence that reaches the end of its window."""
+_AUDIBLE = 0.125
+"""A quieter passage is raised to this peak. Whisper mishears faint speech, or hears none."""
 _CLEAR, _CLEAR_PASSAGE = 0.7, 0.55
 """The clarity from which a stretch counts as plain speech: its own, or with its passage's."""
 _LEAST_CONFIDENCE = 0.3
@@ -70,9 +72,9 @@ def _recognised(
     passage: Sequence[Stretch], recogniser: Recogniser, expected: str | None
 ) -> list[Heard]:
     """Each word goes to one stretch, and is cut to fit that."""
-    words, language = recogniser.recognise(
-        np.concatenate([each.samples for each in passage]), expected
-    )
+    samples = np.concatenate([each.samples for each in passage])
+    samples *= max(1.0, _AUDIBLE / (float(np.abs(samples).max()) + 1e-6))
+    words, language = recogniser.recognise(samples, expected)
     edges = np.cumsum([0.0, *(each.duration for each in passage)])
     placed: list[list[Word]] = [[] for _ in passage]
     at, reached = 0, 0.0
