@@ -17,6 +17,7 @@ _TIMECODE = re.compile(r"(\d\d?):(\d\d):(\d\d)([:;])(\d\d)")
 _IDENTIFIER = re.compile(r"accession|inventory|shelf|(?<![a-z])(id|no|nr|number|code|ref)(?![a-z])")
 """Finds the columns in which 1987.10 is a name, and is not 1987.1."""
 _DATES = ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%Y/%m/%d", "%d %b %Y")
+_DAY_COUNT = re.compile(r"[1-5]\d{4}(\.\d+)?")
 _AMOUNT = re.compile(r"[$€£¥] ?[\d.,]+|[\d.,]+ ?[$€£¥%]")
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _NO_VALUE = re.compile(r"nan|n/?a|null|none|[-–—?]|#[A-Z/0]+[!?]?", re.IGNORECASE)
@@ -54,6 +55,8 @@ def typed(file: ImportFile, columns: Sequence[tuple[str, list[str]]], delimiter:
                 )
         if found:
             values.append(next(iter(found.values())))
+            if "date" in name.split("_") and all(_DAY_COUNT.fullmatch(e) for e in cells if e):
+                file.note(f'"{name}" has a spreadsheet\'s counts of days; format them as dates')
             missing = sum(bool(_NO_VALUE.fullmatch(each)) for each in cells)
             file.omit(f'cells without a number in the column "{name}"', missing)
         else:

@@ -191,6 +191,7 @@ def test_a_catalogue_keeps_its_numbers_dates_and_subjects(db, load):
         ["1987.1", "1990-02-03", "3/4/2020", ["people"], "$7.50", 2],
     ]
     assert "day or month" in report.notes[0] and '"$5" is not a number' in report.notes[1]
+    assert "counts of days" in load("file,Date Made\nc.jpg,43861\n").notes[0]
 
 
 @pytest.mark.parametrize(
