@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from mddb.model.vocabulary import key
 from mddb.querylang import bound as b
 from mddb.querylang.sources import TOLERANCE, Branch, computed_tests, edge_rows, node_rows
 from mddb.querylang.sql import Join
@@ -38,6 +39,22 @@ class Match:
         return " * ".join(["1::DOUBLE", *(each for each in self.factors.values() if each != "1")])
 
 
+@dataclass(frozen=True, slots=True)
+class Needs:
+    """What a query needs of a pattern's matches, which says how far they may be thinned out."""
+
+    observed: Collection[int]
+    """The nodes and edges of which every match counts, and not only the best."""
+    may_thin: bool = True
+    outside: tuple[b.Node, ...] = ()
+    """Within `EXISTS`, the nodes around it, whose objects its own may not take."""
+
+    def is_crossed(self, branch: Branch, pattern: b.Pattern, part: Collection[b.Node]) -> bool:
+        """Whether each match of a part meets each match of other nodes, over many segments."""
+        has_company = len(part) < len(pattern.nodes) or rivals(branch, part, self.outside) > 0
+        return branch.is_wide and has_company
+
+
 def components(nodes: Iterable[int], edges: Iterable[b.Edge]) -> list[list[int]]:
     """The sets of nodes that edges connect."""
     sets = {number: [number] for number in nodes}
@@ -52,9 +69,22 @@ def may_coincide(branch: Branch, one: b.Node, other: b.Node) -> bool:
     """Whether something must keep two nodes from matching one object."""
     if branch.homomorphic or one.stands_for is not None or other.stands_for is not None:
         return False
-    if branch.timed or one.codes is None or other.codes is None:
+    if one.codes is None or other.codes is None:
         return True
+    if branch.timed:  # A thing may have other types in its next segment, but keeps its first.
+        signatures = branch.context.catalog.signatures
+        ones, others = ({key(signatures[code][0]) for code in e} for e in (one.codes, other.codes))
+        return not ones.isdisjoint(others)
     return not one.codes.isdisjoint(other.codes)
+
+
+def rivals(branch: Branch, nodes: Collection[b.Node], others: Iterable[b.Node]) -> int:
+    """How many of the `others`, that are not among some nodes, could take those nodes' objects."""
+    numbers = {each.number for each in nodes}
+    return sum(
+        other.number not in numbers and any(may_coincide(branch, each, other) for each in nodes)
+        for other in others
+    )
 
 
 def keep_apart(branch: Branch, match: Match, pairs: Iterable[tuple[b.Node, b.Node]]) -> None:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection
 
 from mddb.querylang import bound as b
 from mddb.querylang.match import (
     Match,
+    Needs,
     components,
     keep_apart,
     leaves,
     link,
-    may_coincide,
     order_twins,
+    rivals,
     twins,
 )
 from mddb.querylang.sources import Branch, edge_rows, node_rows, restrict
@@ -24,18 +24,16 @@ MANY_LEAVES = 4
 """From so many on, the combinations of their matches cost more than thinning each one out."""
 
 
-def match_still(
-    branch: Branch, pattern: b.Pattern, observed: Collection[int], *, may_thin: bool
-) -> Match:
-    """`observed` has the nodes and edges of which every match counts, and not only the best."""
-    arms = leaves(pattern, observed) if may_thin else {}
+def match_still(branch: Branch, pattern: b.Pattern, needs: Needs) -> Match:
+    arms = leaves(pattern, needs.observed) if needs.may_thin else {}
     arms = {
         number: edge
         for number, edge in arms.items()
         if edge is None or not {edge.source, edge.target} <= arms.keys()
     }
     if len(arms) < MANY_LEAVES:
-        arms = {}
+        loose = (each for each in pattern.nodes if each.number in arms and not arms[each.number])
+        arms = {each.number: None for each in loose if needs.is_crossed(branch, pattern, [each])}
     core = b.Pattern(
         tuple(node for node in pattern.nodes if node.number not in arms),
         tuple(edge for edge in pattern.edges if edge not in arms.values()),
@@ -43,12 +41,13 @@ def match_still(
     match, homes = _join(branch, core)
     for node in pattern.nodes:
         if node.number in arms:
-            homes[node.number] = _add_arm(branch, match, pattern, node, arms[node.number])
+            needed = rivals(branch, [node], pattern.nodes + needs.outside) + 1
+            homes[node.number] = _add_arm(branch, match, pattern, node, arms[node.number], needed)
     first, *others = (homes[each[0]] for each in components(homes, pattern.edges))
     match.place, match.doc = f"{first}.{branch.scope}", f"{first}.doc"
     match.join.require(*(f"{each}.{branch.scope} = {match.place}" for each in others))
     keep_apart(branch, match, itertools.combinations(pattern.nodes, 2))
-    order_twins(branch, match, twins(pattern, observed))
+    order_twins(branch, match, twins(pattern, needs.observed))
     return match
 
 
@@ -91,10 +90,9 @@ def _join(branch: Branch, pattern: b.Pattern) -> tuple[Match, dict[int, str]]:
 
 
 def _add_arm(
-    branch: Branch, match: Match, pattern: b.Pattern, leaf: b.Node, edge: b.Edge | None
+    branch: Branch, match: Match, pattern: b.Pattern, leaf: b.Node, edge: b.Edge | None, needed: int
 ) -> str:
     """Join only a leaf's best matches: one more than the other nodes could take from it."""
-    rivals = sum(may_coincide(branch, leaf, node) for node in pattern.nodes if node is not leaf)
     centres = _ends([edge] if edge else []) - {leaf.number}
     bare = [
         b.Node(n.number, codes=n.codes, stands_for=n.stands_for)
@@ -110,7 +108,7 @@ def _add_arm(
     pairs = arm.join.select(columns | {"degree": degree}, "GROUP BY ALL")
     rank = "row_number() OVER (PARTITION BY centre ORDER BY weight * degree DESC, leaf)"
     alias = branch.context.alias("arm")
-    best = select(same("*"), f"({pairs})", rest=f"QUALIFY {rank} <= {rivals + 1}")
+    best = select(same("*"), f"({pairs})", rest=f"QUALIFY {rank} <= {needed}")
     match.join.sources.append(f"({best}) {alias}")
     match.ids[leaf.number] = match.keys[leaf.number] = f"{alias}.leaf"
     match.factors[leaf.number] = f"{alias}.weight"

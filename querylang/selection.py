@@ -9,7 +9,7 @@ from mddb.querylang import bound as b
 from mddb.querylang import partial
 from mddb.querylang.expressions import to_sql
 from mddb.querylang.fields import Fields
-from mddb.querylang.match import Match, may_coincide
+from mddb.querylang.match import Match, Needs, may_coincide, rivals
 from mddb.querylang.matching_still import match_still
 from mddb.querylang.matching_timed import match_timed
 from mddb.querylang.sources import Branch
@@ -95,9 +95,9 @@ class Selection:
         self, branch: Branch, query: b.Query, pattern: b.Pattern, bindings: Collection[int]
     ) -> str:
         observed = {*bindings, *b.mentioned(query.where)}
-        # A worse match may meet a condition that the best one fails.
-        may_thin = not any(isinstance(each, b.Exists) for each in b.walk(query.where))
-        match = _match(branch, pattern, observed, may_thin)
+        match = _match(
+            branch, pattern, Needs(observed, _is_impartial(branch, pattern, query.where))
+        )
         size, whole = partial.elements(pattern), partial.elements(query.pattern)
         score = f"pow({match.product()}, 1 / {max(len(pattern.nodes), 1)})"
         if size < whole:
@@ -135,7 +135,19 @@ class Selection:
 
     def _exists(self, branch: Branch, exists: b.Exists, around: Fields) -> str:
         pattern, outer = exists.pattern, around.match
-        match = _match(branch, pattern, b.mentioned(exists.where), may_thin=False)
+        levels = [around]
+        while levels[-1].outer:
+            levels.append(levels[-1].outer)
+        outside = {
+            node.number: (node, each.match) for each in levels for node in each.pattern.nodes
+        }
+        shared = {node.number for node in pattern.nodes if node.outer is not None}
+        needs = Needs(
+            b.mentioned(exists.where) | shared,
+            _is_impartial(branch, pattern, exists.where),
+            tuple(node for node, _ in outside.values()),
+        )
+        match = _match(branch, pattern, needs)
         match.join.require(f"{match.place} = {outer.place}")
         if branch.timed and not branch.is_wide:
             match.join.require(f"{match.lo} < {outer.hi} AND {outer.lo} < {match.hi}")
@@ -145,12 +157,9 @@ class Selection:
                 theirs = around.get(b.Field("integer", "node", "identity", node.outer))
                 match.join.require(f"{mine} = {theirs}")
                 continue
-            level: Fields | None = around
-            while level:
-                for other in level.pattern.nodes:
-                    if may_coincide(branch, node, other):
-                        match.join.require(f"{mine} <> {level.match.ids[other.number]}")
-                level = level.outer
+            for other, holder in outside.values():
+                if may_coincide(branch, node, other):
+                    match.join.require(f"{mine} <> {holder.ids[other.number]}")
         inner = Fields(self.context, branch.scope, match, pattern, around.kinds, "", around)
         self._require(branch, exists.where, inner)
         return f"EXISTS ({match.join.select(same('1'))})"
@@ -168,12 +177,28 @@ class Selection:
         return self._concepts[id(concept)]
 
 
-def _match(branch: Branch, pattern: b.Pattern, observed: Collection[int], may_thin: bool) -> Match:
+def _is_impartial(branch: Branch, pattern: b.Pattern, where: b.Expression | None) -> bool:
+    """Whether a condition depends on no more of a match than the variables that it names.
+
+    If not, a worse match may meet it where the best one fails.
+    """
+    for each in b.walk(where):
+        if isinstance(each, b.Field) and each.owner == "row":
+            if each.name in ("score", "start", "end"):
+                return False
+        elif isinstance(each, b.Exists):
+            own = [node for node in each.pattern.nodes if node.outer is None]
+            if (branch.timed and not branch.is_wide) or rivals(branch, pattern.nodes, own):
+                return False
+    return True
+
+
+def _match(branch: Branch, pattern: b.Pattern, needs: Needs) -> Match:
     if not pattern.nodes:
         return _every_place(branch)
     if branch.timed:
-        return match_timed(branch, pattern, observed)
-    return match_still(branch, pattern, observed, may_thin=may_thin)
+        return match_timed(branch, pattern, needs)
+    return match_still(branch, pattern, needs)
 
 
 def _every_place(branch: Branch) -> Match:
