@@ -2,10 +2,10 @@
 
 from mddb.database.connection import Database, connect
 from mddb.database.cursor import Cursor
-from mddb.database.cutting import MomentsReport
 from mddb.database.display import counted, shown, timecode
 from mddb.database.exchange import ImportReport
 from mddb.database.moments import Mark, Moment
+from mddb.database.moments.cutting import MomentsReport
 from mddb.database.result import Result, Row
 from mddb.errors import (
     DocumentError,

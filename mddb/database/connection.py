@@ -14,14 +14,14 @@ import msgspec
 
 from mddb.database import exchange
 from mddb.database.cursor import Cursor
-from mddb.database.definitions import define
-from mddb.database.edits import edit
 from mddb.database.library import Library
-from mddb.database.listing import show
 from mddb.database.moments import Moment
+from mddb.database.moments.viewer import Viewer
 from mddb.database.reading import Reader
 from mddb.database.result import Result, Row
-from mddb.database.viewer import Viewer
+from mddb.database.statements.definitions import define
+from mddb.database.statements.edits import edit
+from mddb.database.statements.listing import show
 from mddb.errors import DocumentError, MddbError, QueryError, Span, StorageError
 from mddb.formats.registry import Exporter, Formats, Importer
 from mddb.model.document import Document
@@ -36,10 +36,10 @@ if TYPE_CHECKING:
 
     import networkx as nx
 
-    from mddb.database.completion import Completion
     from mddb.database.ingestion import Progress, Report
     from mddb.database.learning.facade import Models
     from mddb.database.mining.facade import Mining
+    from mddb.database.statements.completion import Completion
     from mddb.querylang.plain import Translation
 
 PathLike = str | os.PathLike[str]
@@ -170,15 +170,18 @@ class Database:
 
     def translate(self, request: str) -> Translation:
         """The query that a request in plain English means, and the words that it left out."""
-        from mddb.database.searching import Holdings
+        from mddb.database.holdings import Holdings
         from mddb.querylang.plain import translate
 
         with self._turn():
             return translate(request, Holdings(self._reader))
 
     def search(self, request: str) -> Result:
-        """Answer a request in plain English."""
-        return self.execute(self.translate(request).query)
+        """Answer a request in plain English. The result's notices name any words left out."""
+        translation = self.translate(request)
+        result = self.execute(translation.query)
+        result.notices += translation.notices
+        return result
 
     def sql(self, text: str, parameters: Mapping[str, Any] | None = None) -> Result:
         """Run one DuckDB `SELECT` over the views, such as `mddb_objects`."""
@@ -191,7 +194,7 @@ class Database:
 
     def complete(self, text: str) -> list[Completion]:
         """What may stand at the end of an unfinished statement, for an editor to offer."""
-        from mddb.database.completion import complete
+        from mddb.database.statements.completion import complete
 
         return complete(text, self.execute)
 

@@ -10,7 +10,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Self
 
-from mddb.database import cutting, tabular
+from mddb.database import tabular
+from mddb.database.moments import cutting
 from mddb.database.saving import saving
 from mddb.errors import MddbError
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from mddb.database.moments import Moment
-    from mddb.database.viewer import Viewer
+    from mddb.database.moments.viewer import Viewer
 
 
 class Row(tuple[Any, ...]):
@@ -197,7 +198,7 @@ class Result:
         return f"<Result of {self.rowcount} rows: {', '.join(self.columns)}>"
 
     def _repr_html_(self) -> str:
-        from mddb.database import notebook
+        from mddb.database.moments import notebook
 
         try:
             moments = list(self.moments(0, notebook.ROWS))

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.database.statements.completion import *  # noqa: F403

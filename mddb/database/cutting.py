@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.database.moments.cutting import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.database.statements.definitions import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.database.statements.edits import *  # noqa: F403

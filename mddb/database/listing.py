@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.database.statements.listing import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.database.moments.notebook import *  # noqa: F403

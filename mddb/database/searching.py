@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.database.holdings import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from mddb.database.moments.viewer import *  # noqa: F403
