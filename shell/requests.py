@@ -18,6 +18,8 @@ def is_request(db: mddb.Database, text: str) -> bool:
         return False
     if words[0].upper() not in {each.text for each in db.complete("")}:
         return True
+    if words[0].lower() == "mine" and " ".join(words[1:2]).lower() != "rules":
+        return True
     if words[0].lower() not in _ALSO_PLAIN or words[0].isupper():
         return False
     listings = {each.text for each in db.complete("SHOW ")}

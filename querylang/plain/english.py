@@ -150,9 +150,10 @@ VERBS = frozenset(
 """Only these are looked for in other forms, since "notes" is no form of "not"."""
 
 FILLERS = frozenset(
-    """a an the some any every each all this these those its his their me i i'm we you of to at for
-    from there that which who what is are was were be been being do does did can please find search
-    look looking get give list want need also very ones coloured colored textured""".split()  # noqa: SIM905
+    """a an the some any either every each all this these those its his their me i i'm we
+    you of to at for from there that which who what is are was were be been being do does
+    did can please find search look looking get give list want need also very ones coloured
+    colored textured""".split()  # noqa: SIM905
 ) | {"at least part of"}
 
 IDLE_NOUNS = frozenset(
@@ -181,6 +182,10 @@ IDLE = "a", "an", "the", "is", "something"
 """These are left out of the words that someone says."""
 
 PICTURES = "picture", "image", "shot", "still", "portrait", "scan"
+UNPICTURED = (
+    "letter", "report", "contract", "invoice", "memo", "article", "manuscript", "paper", "radio",
+)  # fmt: skip
+"""A request that begins with one of these asks for pages or sound."""
 GARMENTS = (
     "shirt", "t-shirt", "dres", "dresse", "coat", "jacket", "suit", "sweater", "uniform", "clothe",
 )  # fmt: skip
@@ -216,6 +221,7 @@ REFUSED = _meanings(
         "recently, last week, last month, last year, this week, this month, this year",
         "of sounds, only speech is recognised": "sound of, applause, laughter, background music",
         "count with a query, such as SELECT [Dog] RETURN count(*)": "how many, number of",
+        "order a query by start": "first shot, last shot, final shot",
         "only counts, lengths and shares of colour can be compared": "than",
     }
 )

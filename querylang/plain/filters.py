@@ -119,7 +119,9 @@ def _at_an_end(*_: object) -> Filter:
 
 def _length(found: Found) -> str:
     """The file's length after a word such as "videos", and otherwise the match's."""
-    whole = rf"\b{_FILES},? (?:that (?:is|are) )?(?:\w+ than \S+ \w+ (?:and|but) )?$"
+    whole = (
+        rf"\b(?:{_FILES}|interviews?),? (?:that (?:is|are) )?(?:\w+ than \S+ \w+ (?:and|but) )?$"
+    )
     is_whole = re.search(whole, found.string[: found.start()], re.IGNORECASE)
     return "doc.duration" if is_whole else "end - start"
 
@@ -244,7 +246,7 @@ def _by_date(found: Found, catalog: Catalog) -> Filter:
 
 @_reads(
     r"(?:first|top|best) (?P<amount>[0-9]{1,9}|three|five|ten)(?! (?:sec|min|hour|page))",
-    r"(?:^|(?<=the )|(?<=me ))(?P<amount>[0-9]{1,3}|three|five|ten)"
+    r"(?:^|(?<=the )|(?<=me )|(?<=est ))(?P<amount>[0-9]{1,3}|three|five|ten)"
     rf"(?= (?:\w+est )?{_PICTURES}\b)",
 )
 def _at_most(found: Found, _: Catalog) -> Filter:

@@ -16,12 +16,10 @@ from mddb.querylang.plain.draft import Draft, Link, Thing
 from mddb.querylang.plain.leftovers import Leftovers
 from mddb.querylang.plain.lexicon import Holdings
 from mddb.querylang.plain.phrases import Phrase, read_facets, read_gap, read_thing, read_things
-from mddb.querylang.plain.senses import in_context, is_a, settle
+from mddb.querylang.plain.senses import can_look, in_context, is_a, settle
 from mddb.querylang.plain.terms import Term, Terms
 from mddb.querylang.plain.topics import read_topics
-from mddb.storage import schema
 
-_PICTURED = {"video", "image"}
 _TEXTS = SPEECH, "Text", "Block"
 _ESSENTIAL = {
     **dict.fromkeys(("not", "except"), 'put it before what is unwanted, as in "a car and no dog"'),
@@ -43,8 +41,7 @@ class Request:
     def __init__(self, terms: list[Term], holdings: Holdings) -> None:
         terms = in_context(terms)
         self._terms, self._holdings, self._catalog = Terms(terms), holdings, holdings.catalog
-        kinds = {each.value for each in terms if each.kind == "kind"} or _PICTURED
-        self._can_look = bool(self._catalog.rows.get(schema.vectors.name) and kinds & _PICTURED)
+        self._can_look = can_look(terms, self._catalog)
         self._draft = Draft()
         self._subject: list[Thing] = []
         self._latest: list[Thing] = []
@@ -102,6 +99,7 @@ class Request:
         return bool(things) and any(is_a(self._catalog, things[-1], each) for each in names)
 
     def _read_words(self) -> bool:
+        """They belong to the text named before or after them, or else to a speaker, or to any."""
         terms, draft, start = self._terms, self._draft, self._terms.at
         denial = terms.take("not")
         if terms.peek().kind not in ("speak", "mention", "about", "quoted"):
@@ -113,7 +111,7 @@ class Request:
         either = " OR ".join(f"\0 ~ {string_text(each)}" for each in found)
         text = Thing([TOP], tests=[f"({either})"]) if found[1:] else Thing([TOP], words=found)
         text.is_absent, about = bool(denial), self._latest
-        self.leftovers.unseen.update(terms.since(start))
+        self.leftovers.unseen.update(terms.since(start) if found or denial else ())
         if found and terms.peek().word in ("in", "on") and self._is_text(terms.peek(1)):
             terms.take("relation")
             text.types = [terms.take_next().value]
@@ -211,6 +209,7 @@ class Request:
         """`relation_at` is where the relation began that leads to them, if one does."""
         terms, before, is_target = self._terms, self._terms.adjacent(-1), relation_at is not None
         start = terms.at if relation_at is None else relation_at
+        # In "a man sitting near a car", the relation still leads from the man.
         is_attached = terms.adjacent().kind == "unknown" and before.kind not in ("and", "with")
         denial = terms.take("not", "except")
         if denial and terms.peek().kind in ("with", "see"):
@@ -229,12 +228,10 @@ class Request:
         thing.is_absent = bool(denial or nobody or is_absent)
         if thing.is_absent and phrase.strange:
             self._deny_looks(phrase, start)
-        else:
-            self.leftovers.want(phrase.strange)
+            return True
+        self.leftovers.want(phrase.strange)
         if thing.is_absent:
             self.leftovers.unseen.update(terms.since(start))
-        if thing.is_absent and phrase.strange:
-            return True
         if not thing.types and self._is_worn(phrase):
             self._paint(thing.facets)
         elif thing.types or is_target or not (is_attached and self._latest):
@@ -249,6 +246,7 @@ class Request:
         self.leftovers.unknown += self.leftovers.names(terms.since(start))
         if self._can_look:
             self._draft.conditions.append(f"NOT {self.leftovers.likeness(terms.since(start))}")
+        self.leftovers.unseen.update(terms.since(start))
 
     def _is_worn(self, phrase: Phrase) -> bool:
         is_garment = phrase.strange[-1].word.removesuffix("s") in english.GARMENTS

@@ -6,8 +6,10 @@ import re
 from collections.abc import Sequence
 
 from mddb.model.vocabulary import key
+from mddb.querylang.plain import english
 from mddb.querylang.plain.draft import Draft, Thing
 from mddb.querylang.plain.terms import END, Term
+from mddb.storage import schema
 from mddb.storage.catalog import Catalog
 
 _PLACES = {"footage", "shot", "segment", "moment", "scene", "page"}
@@ -15,6 +17,18 @@ _PLACES = {"footage", "shot", "segment", "moment", "scene", "page"}
 
 def is_a(catalog: Catalog, thing: Thing, name: str) -> bool:
     return any(key(name) in catalog.lattices.types.supertypes(each) for each in thing.types)
+
+
+def can_look(terms: Sequence[Term], catalog: Catalog) -> bool:
+    """Whether likeness can answer a request. Only photos and video have vectors, and no pages."""
+    kinds = {each.value for each in terms if each.kind == "kind"}
+    types = [each for each in terms if each.kind == "type"]
+    opening = terms[: terms.index(types[0])] if types else terms
+    is_unpictured = any(x.word.removesuffix("s") in english.UNPICTURED for x in opening) or any(
+        x.value != "Table" and is_a(catalog, Thing([x.value]), "Block") for x in types
+    )
+    is_pictured = bool(kinds & {"video", "image"}) if kinds else not is_unpictured
+    return is_pictured and bool(catalog.rows.get(schema.vectors.name))
 
 
 def in_context(terms: Sequence[Term]) -> list[Term]:
@@ -52,7 +66,8 @@ def _with_embedded_media(terms: Sequence[Term]) -> list[Term]:
 def settle(draft: Draft, catalog: Catalog, terms: Sequence[Term]) -> None:
     linked = {end for each in draft.links for end in (each.source, each.target)}
     bare = [each for each in draft.things if each.is_anything() and each not in linked]
-    if len(bare) < len(draft.things) or draft.looks:  # As in "anything with horses".
+    # "Anything" adds nothing to "with horses" or "from 1998".
+    if len(bare) < len(draft.things) or draft.looks or draft.conditions:
         draft.things = [each for each in draft.things if each not in bare]
     words = {each.word.removesuffix("s") for each in terms}
     is_paged = "paged" in draft.kinds or "page" in words or "document" in words

@@ -6,6 +6,8 @@ from mddb.model.words import tokens
 from mddb.querylang.plain import english
 from mddb.querylang.plain.terms import Terms
 
+_TOWARDS = "to", "into", "at"
+"""After "speaking", these lead to a listener and not to a topic."""
 _JOINING = "and", "with", "not", "nobody", "relation"
 _ENDING = *_JOINING, "while", "mutual", "see", "speak", "except", "scope", "place", "condition"
 
@@ -16,7 +18,7 @@ def read_topics(terms: Terms, *, is_name: bool = False) -> list[str]:
         pass
     terms.at += terms.adjacent().word == "of"
     found: list[list[str]] = [[]]
-    while (term := terms.adjacent()).kind != "end" and (found[0] or term.word != "to"):
+    while (term := terms.adjacent()).kind != "end" and (found[0] or term.word not in _TOWARDS):
         if term.kind in _ENDING:
             following = terms.peek(1)
             is_all = following.kind == "end" and not found[-1] and term.kind in _JOINING

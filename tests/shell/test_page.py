@@ -76,6 +76,7 @@ def test_pages_add_up_to_the_whole_result(get, db, query):
         ("a person left of a car", LEFT_OF),
         ("show dogs", "SELECT [Dog]"),
         ("train", "SELECT [Train]"),
+        ("mine trucks", "SELECT [Truck]"),
         ("show types", "show types"),
         ("select [Dog];", "select [Dog]"),
     ],
