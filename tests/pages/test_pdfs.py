@@ -142,6 +142,59 @@ def test_a_listing_is_no_table(add, ask):
     assert ask('SELECT [Block ?b ~ "x0 x4 mm"] RETURN ?b.type') == [("Paragraph",)]
 
 
+def test_code_in_the_cells_of_a_table_stays_in_it(add, ask):
+    page = Page().text(prose(1)).rule()
+    for name in "open", "read", "seek", "close":
+        page.write(80, page.y + 13, f"{name}(file);", 10, "fixed")
+        page.write(300, page.y + 13, f"To {name} it", 10).write(450, page.y + 13, "0.5", 10)
+        page.commands.append(f"290 {HEIGHT - page.y} m 290 {HEIGHT - page.y - 18} l S")
+        page.y += 18
+        page.rule()
+    add(pdf([page]))
+    assert ask('SELECT [Block ?b ~ "seek file"] RETURN ?b.type') == [("Table",)]
+
+
+def test_bullets_that_are_drawn_make_a_list_and_a_dash_in_a_sentence_does_not(add, only):
+    page = Page().text(prose(1, 3))
+    page.left += 20
+    for item in "Read the gauges at dawn", "Walk along the eastern bank", "Note every breach":
+        page.text(item, after=2).commands.append(f"80 {HEIGHT - page.y + 4} 3 3 re f")
+    page.left, page.y = 70, page.y + 14
+    full = "the river rose over the lower field and we measured the water each morning for days"
+    for line in full.capitalize(), full, f"- {full}", "and then it fell.":
+        page.text(line, after=0)
+    add(pdf([page]))
+    assert [kind for kind, _ in labels(only(), 1)] == ["Paragraph", "List", "Paragraph"]
+    assert labels(only(), 1)[1][1].count("•") == 3
+
+
+def test_the_pieces_of_a_displayed_formula_are_one_block(add, only):
+    page = Page().text(prose(1))
+    y, page.y = page.y + 30, page.y + 55
+    pieces = [(200, 0, "f(x) ="), (245, -8, "a x + b"), (250, 8, "x + 1"), (290, 0, "+ c,")]
+    for x, down, text in *pieces, (330, 0, "x > 0"), (510, 0, "(3)"):
+        page.write(x, y + down, text, font="italic")
+    add(pdf([page.text(prose(2))]))
+    assert [kind for kind, _ in labels(only(), 1)] == ["Paragraph", "Formula", "Paragraph"]
+
+
+def test_a_formula_that_is_drawn_in_outlines_is_found(add, ask):
+    page = Page().text(prose(1))
+    y, page.y = HEIGHT - page.y - 20, page.y + 30
+    for x in range(70, 140, 10):
+        page.commands.append(f"{x} {y} m {x + 3} {y + 12} l {x + 6} {y} l f")
+    add(pdf([page.text(prose(2))]))
+    assert ask("SELECT [Formula ?f] RETURN ?f.content") == [("graphic",)]
+
+
+def test_an_index_is_no_table(add, ask):
+    page = Page().heading("Index")
+    for at, word in enumerate(prose(1).lower().replace(".", "").split()[:36]):
+        page.write(70 + 160 * (at % 3), 150 + 14 * (at // 3), f"{word}, {7 * at + 1}")
+    add(pdf([page]))
+    assert ask("SELECT [Table] RETURN page") == []
+
+
 def test_what_is_typed_into_a_form_is_found(add, ask):
     page = Page().text(prose(1))
     page.notes = "<</Type/Annot/Subtype/Widget/FT/Tx/T(name)/V(Quillfeather)/F 4"
@@ -153,7 +206,7 @@ def test_what_is_typed_into_a_form_is_found(add, ask):
 def test_a_picture_of_too_many_pixels_costs_its_page_alone(add, ask):
     (page := Page()).picture(Image.new("RGB", (11, 11)), 100, 100)
     content = pdf([page, report()[1]]).replace(b"Width 11/Height 11", b"Width 30000/Height 30000")
-    assert "over 500 megapixels" in add(content).notes[0].message
+    assert "900,000,000 pixels" in add(content).notes[0].message
     assert ask(RESULTS) == [(2,)]
 
 

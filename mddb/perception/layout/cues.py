@@ -20,7 +20,7 @@ CAPTION = re.compile(
 )
 TABLE = re.compile(r"tab|cuadro|таблица|表|표", re.IGNORECASE)
 SOURCE = re.compile(r"\(?(?:data )?(?:sources?|notes?|quelle|fuente|fonte|credit) ?[:.]", re.I)
-BULLET = re.compile(r"[•●○◦▪■□▫‣⁃∙·➢➤►▶✓✔❖◆♦\ue000-\uf8ff]|[-–—*o] ")
+BULLET = re.compile(r"[•●○◦▪■□▫‣⁃∙·➢➤►▶✓✔❖◆♦\ue000-\uf8e4]|[-–—*o] ")
 ENUMERATOR = re.compile(r"\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{1,4})[.)](?: |$)")
 SECTION = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]{1,4})(?P<deeper>(?:\.\d{1,2})*)\.?(?: |$)")
 CITATION = re.compile(r"\[\w{1,8}\](?: |$)")
@@ -34,6 +34,7 @@ NUMBERS = re.compile(r"[-–−+$€£(]*\d[-–−+$€£()\d.,% ]*")
 CODE = re.compile(r"[{}=;\[\](_](?<!\W[(_])")
 LEADER = re.compile(r"(?:\. ?){5}|…{2}")
 ENTRY = re.compile(r"(?:^|\. ?\. ?|… ?)\d{1,4}$")
+INDEXED = re.compile(r"[^\W\d], \d{1,4}(?:[,–-] ?\d{1,4})*$")
 CONTENTS = re.compile(
     r"(?:table (?:of|des) )?(?:contents?|matières)|inhalt\w*|[íi]ndice"
     r"|sommaire|содержание|目[录次]",
@@ -76,7 +77,7 @@ def opens_item(text: str) -> bool:
 def opens_caption(text: str) -> bool:
     """Whether the text starts as "Figure 3. A map" does, and not as "Figure 3 shows" does."""
     found = CAPTION.match(text)
-    if not found or text[:1].islower():
+    if not found or text[:2].islower():
         return False
     rest = text[found.end() :].lstrip()
     return bool(found["stop"]) or not (rest[:1].islower() or rest[:1] in (",", ")"))

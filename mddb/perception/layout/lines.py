@@ -11,7 +11,7 @@ from operator import mul
 import numpy as np
 
 from mddb.perception.layout import cues
-from mddb.perception.layout.geometry import Boxes
+from mddb.perception.layout.geometry import Boxes, stacked
 from mddb.perception.layout.sheet import MOST_LINES, Line
 
 LEFTWARD = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -19,6 +19,8 @@ LEFTWARD = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _RIGHTWARD = re.compile("[A-Za-z\xc0-\u058f]")
 _SPACE = 0.45
 """A gap below so many font sizes never parts two words."""
+_MOST_BULLETS = 100
+"""More dots than this on a page are those of a plot."""
 
 
 def runs_of(words: Sequence[str], boxes: Boxes, styles: Boxes) -> list[Line]:
@@ -76,6 +78,24 @@ def lines_of(words: Sequence[Line], rules: Boxes) -> list[Line]:
             rows[row] = [piece]
             lines.append(rows[row])
     return _justified(_with_initials([merged(line) for line in lines]))
+
+
+def with_bullets(lines: list[Line], marks: Boxes) -> list[Line]:
+    """Give lines the bullets that are drawn before them, as browsers do, and not written."""
+    width, height = marks[:, 2] - marks[:, 0], marks[:, 3] - marks[:, 1]
+    dots = marks[(abs(width - height) < 0.25 * width) & (width > 1.8) & (width < 9)]
+    if not 0 < len(dots) <= _MOST_BULLETS:
+        return lines
+    x0, y0, x1, y1 = stacked(lines).T[:, :, None]
+    size, middle = y1 - y0, (dots[:, 1] + dots[:, 3]) / 2
+    level = abs(middle - (y0 + y1) / 2) < 0.22 * size
+    before = (x0 - dots[:, 2] > 0.3 * size) & (x0 - dots[:, 2] < 2 * size)
+    small = dots[:, 2] - dots[:, 0] < 0.5 * size
+    free = ~(level & (x0 < dots[:, 0]) & (x1 > dots[:, 0] - size)).any(axis=0)
+    bulleted = list(lines)
+    for at, dot in np.argwhere(level & before & small & free).tolist():
+        bulleted[at] = lines[at]._replace(x0=float(dots[dot, 0]), text=f"• {lines[at].text}")
+    return bulleted
 
 
 def _with_initials(lines: list[Line]) -> list[Line]:

@@ -16,7 +16,7 @@ import pypdfium2.raw as pdfium
 from mddb.errors import MddbError, MediaError
 from mddb.model.document import Box
 from mddb.perception.layout.geometry import Boxes, areas, shared, stacked, turned
-from mddb.perception.layout.lines import lines_of, runs_of
+from mddb.perception.layout.lines import lines_of, runs_of, with_bullets
 from mddb.perception.layout.pdf.drawings import read_marks
 from mddb.perception.layout.pdf.text_layer import TextLayer, read_text
 from mddb.perception.layout.sheet import Line, Marks, Sheet, sheet_scale
@@ -170,4 +170,5 @@ def _sheet(text: TextLayer, marks: Marks, visible: Box, rotation: int) -> Sheet:
             Line._make((*box, *line[4:])) for box, line in zip(placed.tolist(), found, strict=True)
         ]
     moved = Marks(*(upright(each, main) for each in marks))
-    return Sheet(*size(main), lines(main), moved, sideways, (main + rotation) % 4)
+    bulleted = with_bullets(lines(main), np.vstack(moved))
+    return Sheet(*size(main), bulleted, moved, sideways, (main + rotation) % 4)

@@ -20,8 +20,9 @@ from numpy.typing import NDArray
 Column = int | Sequence[int]
 """An argument: the same for every call, or one for each. At least one is of the second sort."""
 
-_ROWS, _ROW_BYTES = 512, 32
-_SCRATCH = ctypes.create_string_buffer(_ROWS * _ROW_BYTES)
+_ROWS = 512
+_SCRATCH = np.zeros((_ROWS, 4))
+"""No answer is longer than four doubles."""
 
 
 def address(handle: Any) -> int:
@@ -41,7 +42,7 @@ def outputs(
     Its remaining arguments point to one number each, or to one structure of them all.
     """
     function, converters = _unchecked(name)
-    scratch, arguments = _table(kind, width), _arguments(name, columns)
+    scratch, arguments = _SCRATCH.view(kind)[:, :width], _arguments(name, columns)
     pointers = [_pointers(at * scratch.itemsize) for at in range(len(converters) - len(columns))]
     table = np.empty((len(next(e for e in columns if not isinstance(e, int))), width))
     for start in range(0, len(table), _ROWS):
@@ -86,11 +87,7 @@ def _arguments(name: str, columns: Sequence[Column]) -> list[Iterator[Any]]:
 
 
 @cache
-def _table(kind: type[np.generic], width: int) -> NDArray[Any]:
-    return np.frombuffer(_SCRATCH, kind).reshape(_ROWS, -1)[:, :width]
-
-
-@cache
 def _pointers(offset: int) -> list[Any]:
-    """To one place in each row of the scratch table."""
-    return [ctypes.byref(_SCRATCH, at) for at in range(offset, len(_SCRATCH), _ROW_BYTES)]
+    """To one byte in each row of the scratch table."""
+    rows = range(_SCRATCH.ctypes.data, _SCRATCH.ctypes.data + _SCRATCH.nbytes, _SCRATCH.strides[0])
+    return [ctypes.c_void_p.from_param(row + offset) for row in rows]

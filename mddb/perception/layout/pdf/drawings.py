@@ -9,13 +9,11 @@ import numpy as np
 import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
-from mddb.errors import MediaError
 from mddb.model.document import Box
 from mddb.perception.layout.geometry import Boxes, Indexes, Mask
 from mddb.perception.layout.pdf.calls import address, outputs, results
 from mddb.perception.layout.sheet import Marks
-
-MOST_PIXELS = 500_000_000
+from mddb.perception.media.sizes import check_pixels
 
 _THIN = 3.2
 _FEW_SEGMENTS, _MOST_SEGMENTS = 60, 600
@@ -51,8 +49,7 @@ def read_marks(page: Any, visible: Box) -> Marks:
         clips[at] = _clip(int(handles[at]), matrices[at], clips[at].tolist())
     paths, images = kinds == pdfium.FPDF_PAGEOBJ_PATH, kinds == pdfium.FPDF_PAGEOBJ_IMAGE
     sizes = outputs("FPDFImageObj_GetImagePixelSize", np.uint32, 2, handles[images].tolist())
-    if (sizes.prod(axis=1) > MOST_PIXELS).any():
-        raise MediaError(f"the page has a picture of over {MOST_PIXELS // 10**6} megapixels")
+    check_pixels(int(sizes.prod(axis=1).max(initial=0)))
     fill, stroke = np.zeros((2, len(handles)), bool)
     modes = outputs("FPDFPath_GetDrawMode", np.int32, 2, handles[paths].tolist())
     fill[paths], stroke[paths] = modes.T > 0

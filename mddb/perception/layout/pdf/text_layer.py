@@ -80,7 +80,8 @@ def _read(text: int, count: int) -> TextLayer:
     size[odd] = np.maximum(height[odd], 1)
     base = -_about("GetCharOrigin", np.float64, 2, text, inked[starts])[:, 1]
     level = (turns == 0) & (y0 - size < base) & (base < y1 + 0.5 * size)
-    level &= y0 < base - 0.05 * size + height
+    # TeX's large brackets and operators hang from their baseline, so they keep their own boxes.
+    level &= (y0 < base - 0.15 * size) | (height < 0.9 * size)
     y0[level], y1[level] = (base - 0.78 * size)[level], (base + 0.22 * size)[level]
     garbled = "".join(words).count("\ufffd") / len(codes)
     kept = styles[:, -1] > 0

@@ -13,8 +13,8 @@ from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, stacke
 from mddb.perception.layout.lines import merged, spelled
 from mddb.perception.layout.segmentation import tables
 from mddb.perception.layout.segmentation.figures import captioned, figures_of, insets_of
+from mddb.perception.layout.segmentation.gathering import gathered
 from mddb.perception.layout.segmentation.paragraphs import (
-    gathered,
     listings,
     paragraphs_of,
     rows_of,
@@ -36,7 +36,7 @@ def blocks_of(sheet: Sheet) -> list[Block]:
         sheet = replace(sheet, lines=[], marks=Marks())
     for box, content in figures_of(sheet, rest.paragraphs()):
         rest.take(box, content)
-    for box in listings(rest.lines):
+    for box in listings(rest.lines, rest.rules):
         rest.take(box, "text")
     for box in tables.contents(rest.paragraphs()):
         rest.take(box, "text")

@@ -94,15 +94,16 @@ def captioned(paragraphs: Sequence[Paragraph], rules: Boxes, panels: Boxes) -> l
 
 def insets_of(sheet: Sheet, taken: Boxes) -> list[tuple[Box, Content]]:
     """Low pictures and drawings on a line of their own, as formulas are in pages from the web."""
-    curves = sheet.marks.curves if len(sheet.marks.curves) < 1000 else stacked([])
-    glyphs = curves[curves[:, 3] - curves[:, 1] < _LEAST_SIDE]
-    drawn = [hull(glyphs[each]) for each in clusters(glyphs, 7) if len(each) > 2]
+    marks = np.vstack([sheet.marks.curves, sheet.marks.panels, sheet.marks.rules])
+    glyphs = marks[(marks[:, 2:] - marks[:, :2]).max(axis=1) < 2 * _LEAST_SIDE]
+    groups = clusters(glyphs, 7) if len(sheet.marks.curves) and len(glyphs) < 1000 else []
+    drawn = [hull(glyphs[each]) for each in groups if len(each) > 3]
     found: dict[Content, list[Box]] = {"picture": sheet.marks.pictures.tolist(), "graphic": drawn}
     return [
         (hull([box]), content)
         for content, boxes in found.items()
         for box in boxes
-        if 6 < box[3] - box[1] < 0.4 * (box[2] - box[0])
+        if 6 < box[3] - box[1] < 0.55 * (box[2] - box[0])
         and not _is_large(box)
         and not _is_ornament(box, sheet)
         and not shared(taken, grown(box, 10, -2)).any()

@@ -13,7 +13,6 @@ import numpy as np
 from mddb.model.document import Box
 from mddb.perception.layout import cues
 from mddb.perception.layout.geometry import Boxes, clusters, grown, hull, shared, stacked, within
-from mddb.perception.layout.lines import merged
 from mddb.perception.layout.sheet import Line
 
 Paragraph = list[Line]
@@ -28,7 +27,7 @@ def paragraphs_of(lines: Sequence[Line], rules: Boxes) -> list[Paragraph]:
     above = _lines_above(lines, rules)
     gaps = defaultdict(list)
     for line, upper in zip(lines, above, strict=True):
-        if upper >= 0 and lines[upper].ems > PROSE and _alike(lines[upper], line):
+        if upper >= 0 and lines[upper].ems > PROSE and are_alike(lines[upper], line):
             gaps[round(line.size)].append((line.y1 - lines[upper].y1) / line.size)
     leading = {
         size: sorted(each)[len(each) // 3] if len(each) > 2 else min(*each, 1.4)
@@ -66,7 +65,7 @@ def _lines_above(lines: Sequence[Line], rules: Boxes) -> list[int]:
     return found
 
 
-def _alike(a: Line, b: Line) -> bool:
+def are_alike(a: Line, b: Line) -> bool:
     return abs(a.size - b.size) <= (0.23 if a.rough else 0.07) * max(a.size, b.size)
 
 
@@ -75,7 +74,7 @@ def _continues(paragraph: Paragraph, line: Line, leading: float) -> bool:
     pitch = (line.y1 - last.y1) / size
     if line.rough and _runs_on(last, line) and pitch < 1.5 * max(leading, 1.2):
         return True
-    if not _alike(last, line) or pitch > max(leading, 1.1) * 1.15 + 0.1:
+    if not are_alike(last, line) or pitch > max(leading, 1.1) * 1.15 + 0.1:
         return False
     right = max(line.x1, *(each.x1 for each in paragraph[-4:]))
     centred = abs(last.x0 + last.x1 - line.x0 - line.x1) < size and abs(last.x0 - line.x0) > size
@@ -88,17 +87,21 @@ def _continues(paragraph: Paragraph, line: Line, leading: float) -> bool:
         return False
     if short and abs(last.italic - line.italic) > 0.9 and not line.text[:1].islower():
         return False
-    if cues.BULLET.match(line.text) or cues.SOURCE.match(line.text):
+    shift = (line.x0 - last.x0) / size
+    # A dash may also come first in a line in the midst of a sentence.
+    midway = line.text[:1] in "-–—" and len(paragraph) > 1 and abs(shift) < 0.2
+    if (cues.BULLET.match(line.text) and not midway) or cues.SOURCE.match(line.text):
         return False
     if cues.opens_item(line.text) and (ended or cues.opens_item(paragraph[0].text)):
         return False
     if short and cues.opens_caption(line.text):
         return False
-    shift = (line.x0 - last.x0) / size
     if centred:
         return len(paragraph) < 2 or abs(paragraph[-2].x0 - last.x0) > 0.2 * size
     if len(paragraph) > 1 and abs(shift) > 0.7:
         return not ended and abs(shift) < 6 and line.text[:1].islower()
+    if len(paragraph) == 1 and cues.opens_caption(last.text) and line.text[:1].islower():
+        return True  # Its later lines may hang under its title, however long its label is.
     if len(paragraph) == 1 and (abs(shift) > 7 or (shift > 0.7 and right - last.x1 > 6 * size)):
         return False
     # A line that stops far short of the margin, where the next word would have fitted.
@@ -113,7 +116,7 @@ def _runs_on(last: Line, line: Line) -> bool:
     return flush and last.ems > 5 and last.text[-1:].isalpha() and line.text[:1].islower()
 
 
-def listings(lines: Sequence[Line]) -> list[Box]:
+def listings(lines: Sequence[Line], rules: Boxes) -> list[Box]:
     """Program text in a font of fixed pitch, whose rows would otherwise pass for a table's."""
     if len(fixed := [line for line in lines if line.fixed > 0.9]) < 2:
         return []
@@ -134,10 +137,14 @@ def listings(lines: Sequence[Line]) -> list[Box]:
             joined.append(box)
     boxes = stacked(fixed)
     texts = ("".join(e.text for e in compress(fixed, within(boxes, box))) for box in joined)
+    level = rules[rules[:, 2] - rules[:, 0] > 30]
     return [
         grown(box, 3, 2)
         for box, text in zip(joined, texts, strict=True)
-        if box[3] - box[1] > 14 and sum(map(text.count, "{}=;[]()_")) > 0.02 * len(text)
+        if box[3] - box[1] > 14
+        and sum(map(text.count, "{}=;[]()_")) > 0.02 * len(text)
+        # With rules between its rows, it is a column of a table.
+        and np.count_nonzero(shared(level, grown(box, 0, -4))) < 2
     ]
 
 
@@ -155,109 +162,14 @@ def is_flowing(paragraph: Paragraph) -> bool:
     return is_prose(paragraph) or carried > max(3, 0.6 * len(paragraph))
 
 
-def gathered(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
-    """Join what belongs together: overlapping pieces, the parts of a formula, a list's items."""
-    return _lists(_formulas(_captions(_unbroken(paragraphs))))
-
-
-def _unbroken(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
-    """Loosely justified lines fall into pieces, which lie within their paragraph's box."""
-    order = sorted(paragraphs, key=lambda each: -sum(line.x1 - line.x0 for line in each))
-    kept: list[Paragraph] = []
-    boxes: list[Box] = []
-    for paragraph in order:
-        x0, y0, x1, y1 = box = hull(paragraph)
-        least = 0.6 * paragraph[0].size
-        for at, (left, top, right, bottom) in enumerate(boxes):
-            if (
-                bottom - y0 > least
-                and y1 - top > least
-                and min(right, x1) - max(left, x0) > 0.7 * (x1 - x0)
-            ):
-                kept[at] += paragraph
-                boxes[at] = hull([box, boxes[at]])
-                break
-        else:
-            boxes.append(box)
-            kept.append(list(paragraph))
-    return kept
-
-
-def _captions(paragraphs: list[Paragraph]) -> list[Paragraph]:
-    """A bare "Table 2" takes the title that stands beside it or under it."""
-    for label in [each for each in paragraphs if len(each) == 1]:
-        name = label[0]
-        if not cues.CAPTION.fullmatch(name.text):
-            continue
-        boxes = stacked(hull(each) for each in paragraphs)
-        reach = name.x0, name.y0, name.x1 + 4 * name.size, name.y1 + 1.2 * name.size
-        for at in np.flatnonzero(shared(boxes, reach) > 0).tolist():
-            title = paragraphs[at]
-            if len(title) < 6 and not cues.CAPTION.match(title[0].text):
-                title.insert(
-                    0, name._replace(y0=min(name.y0, title[0].y0), y1=min(name.y1, title[0].y1))
-                )
-                paragraphs = [each for each in paragraphs if each is not label]
-                break
-    return paragraphs
-
-
-def is_mathematical(line: Line) -> bool:
-    if line.math > 0.3 or cues.EQUATION_NUMBER.match(line.text):
+def is_mathematical(lines: Sequence[Line]) -> bool:
+    """Whether they are mostly in a font for mathematics, or have operators and few words."""
+    text = " ".join([line.text for line in lines])
+    if sum([line.math * len(line.text) for line in lines]) > 0.3 * len(text):
         return True
-    words = sum(len(word) for word in line.text.split() if len(word) > 3 and word.isalpha())
-    return words < 0.4 * len(line.text) and bool(cues.OPERATOR.search(line.text))
-
-
-def _formulas(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
-    kept, parts, sure = [], [], []
-    for paragraph in paragraphs:
-        whole = merged(paragraph)
-        maths = is_mathematical(whole) and not cues.BULLET.match(whole.text)
-        if maths or 0 < len(whole.text) <= 4 * len(paragraph):
-            parts.append(paragraph)
-            sure.append(maths)
-        else:
-            kept.append(paragraph)
-    reaches = [grown(hull(part), 1.2 * part[0].size, 0.1 * part[0].size) for part in parts]
-    formulas: list[Paragraph] = []
-    for group in sorted(clusters(stacked(reaches), 0), key=lambda group: reaches[group[0]][0]):
-        if not any(sure[at] for at in group):
-            kept += [parts[at] for at in group]
-            continue
-        lines = [line for at in group for line in parts[at]]
-        beside = [
-            formula
-            for formula in formulas
-            if cues.EQUATION_NUMBER.match(lines[0].text)
-            and any(each.y0 < lines[0].y1 and each.y1 > lines[0].y0 for each in formula)
-        ]
-        if beside:
-            beside[-1] += lines
-        else:
-            formulas.append(lines)
-    return kept + formulas
-
-
-def _lists(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
-    kept: list[Paragraph] = []
-    lists: list[Paragraph] = []
-    for paragraph in sorted(paragraphs, key=lambda each: each[0].y0):
-        first = paragraph[0]
-        is_heading = (first.bold > 0.9 and len(paragraph) < 3) or cues.BIBLIOGRAPHY.match(
-            first.text
-        )
-        if not cues.opens_item(first.text) or is_heading:
-            kept.append(paragraph)
-            continue
-        for items in reversed(lists):
-            near = -first.size < first.y0 - items[-1].y1 < 1.7 * first.size
-            if near and _alike(items[0], first) and abs(items[0].x0 - first.x0) < 4 * first.size:
-                items += paragraph
-                break
-        else:
-            lists.append(list(paragraph))
-    return kept + lists
+    if not cues.OPERATOR.search(text):
+        return bool(cues.EQUATION_NUMBER.match(text))
+    return sum([len(e) for e in text.split() if len(e) > 3 and e.isalpha()]) < 0.4 * len(text)
 
 
 def rows_of(lines: Sequence[Line]) -> list[list[Line]]:

@@ -253,9 +253,11 @@ def _crosses(barriers: Boxes, strip: Box, size: float) -> bool:
 
 
 def _is_other(lines: Sequence[Line]) -> bool:
-    """Code, formulas, contents, references, notes and authors' addresses line up as tables do."""
+    """Code, formulas, contents, indexes, references, notes and addresses line up as tables do."""
     text = " ".join(line.text for line in lines)
     if len(cues.CODE.findall(text)) > 0.05 * len(text):
+        return True
+    if sum(bool(cues.INDEXED.search(line.text)) for line in lines) > 0.5 * len(lines):
         return True
     cited = sum(bool(cues.CITATION.match(line.text)) for line in lines)
     numbers = sum(bool(cues.NUMBERS.fullmatch(line.text)) for line in lines)
@@ -263,7 +265,7 @@ def _is_other(lines: Sequence[Line]) -> bool:
         return True
     if sum(line.fixed for line in lines) > 0.5 * len(lines) and "(" in text:
         return True
-    if sum(map(is_mathematical, lines)) > 0.45 * len(lines):
+    if sum(is_mathematical([line]) for line in lines) > 0.45 * len(lines):
         return True
     if sum(bool(cues.INSTITUTION.search(line.text.lower())) for line in lines) > 0.3 * len(lines):
         return True
