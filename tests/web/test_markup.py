@@ -98,7 +98,7 @@ def test_external_entities_are_never_loaded(tmp_path):
 
 def test_an_entity_bomb_is_refused():
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
-    with pytest.raises(MediaError, match="amplification"):
+    with pytest.raises(MediaError, match="entities that expand"):
         parse_xml(f'<!DOCTYPE a [<!ENTITY e0 "aaaaaaaaaa">{entities}]><a>&e9;</a>'.encode())
 
 

@@ -141,7 +141,7 @@ class Grower:
     def _cached(self, digest: str, docs: list[int]) -> dict[int, Tree]:
         cache = schema.transformed.c
         wanted = func.starts_with(cache.chain, digest), among(cache.doc, docs)
-        saved = self._store.read(select(cache).where(*wanted))
+        saved = self._store.read(select(schema.transformed).where(*wanted))
         unsaved = filter(None, (self._unsaved.get((doc, digest)) for doc in docs))
         return {doc: records.unpack_tree(tree) for doc, _, tree in (*saved, *unsaved)}
 

@@ -24,6 +24,8 @@ MOST_DEPTH = 10_000
 _CHECKED = 1024
 """The limits are looked at once in so many elements, and at the end."""
 
+_PAST_LIMITS = "it is nested more than 2,048 deep, or has entities that expand far past its size"
+
 _TURN = threading.Lock()
 """lxml lets go of the interpreter at every event, so two parsers would trade it at each tag."""
 
@@ -64,6 +66,8 @@ def _parsed(data: bytes, parser: Any) -> Parsed:
         with _TURN:
             parsed: Parsed = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
+        if error.code == etree.ErrorTypes.ERR_RESOURCE_LIMIT:
+            raise MediaError(_PAST_LIMITS) from error
         raise MediaError(f"not well-formed: {error.msg}") from error
     return parsed
 
