@@ -37,8 +37,8 @@ _TIMED = (
 )
 
 
-def minute(setting: Setting, name: str) -> Path:
-    """1,800 frames from seven videos, at 30 a second, in one of `ENCODINGS`."""
+def footage(setting: Setting, name: str, seconds: int = 60) -> Path:
+    """Up to a minute from seven videos, at 30 frames a second, in one of `ENCODINGS`."""
     height, codec, options = ENCODINGS[name]
 
     def frames() -> Iterator[av.VideoFrame]:
@@ -50,8 +50,8 @@ def minute(setting: Setting, name: str) -> Path:
                         height * 16 // 9, height, "yuv420p", interpolation="BICUBIC"
                     )
 
-    chosen = itertools.islice(frames(), 1800)
-    return setting.kept(name, lambda path: encode(path, chosen, codec, options, 30))
+    chosen = itertools.islice(frames(), 30 * seconds)
+    return setting.kept(f"{seconds}s-{name}", lambda path: encode(path, chosen, codec, options, 30))
 
 
 def with_speech(setting: Setting, video: Path, seconds: int, length: int) -> Path:

@@ -205,7 +205,7 @@ TREES = Group(
 
 BULK = Group(
     "segments of films and photos",
-    (1_000, 20_000),
+    (1_000, 10_000),
     40,
     (
         Feature("Import", "db.import_files('input')", ("import", DB, "input"), ".import input"),

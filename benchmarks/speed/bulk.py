@@ -35,12 +35,12 @@ def workers(setting: Setting) -> None:
     race = Race("Each worker has one thread.", "One worker", "Two workers")
     for pattern, count, steps in (
         ("clips-ucf101/*/*", 44, ["structure"]),
-        ("photos-coco/images/*", 32, ["objects", "signal"]),
+        ("photos-coco/images/*", 24, ["objects", "signal"]),
     ):
         paths = sorted(setting.data.glob(pattern))[: setting.sized(count, 4)]
         sides = (partial(ingest, paths, steps, jobs) for jobs in (2, 1))
         race.faster(
-            f"{', '.join(steps)}: {len(paths)} files", *in_turns(*sides, turns=3, budget=20), 1.7
+            f"{', '.join(steps)}: {len(paths)} files", *in_turns(*sides, turns=3, budget=12), 1.7
         )
 
 

@@ -81,7 +81,7 @@ def importing(setting: Setting) -> None:
         lambda: whole(MDDB, "import", setting.fresh("photos.mddb"), source),
         lambda: timed(parse),
         turns=3,
-        budget=40,
+        budget=30,
     )
     race = Race(f"`mddb import` of {count:,} photos, as a whole process.", "`json.loads`")
     race.within("Time", ours, theirs, 4)

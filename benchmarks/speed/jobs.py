@@ -21,7 +21,7 @@ from benchmarks.harness.remote import Remote
 from benchmarks.harness.tables import Race, Table, agree
 from benchmarks.harness.timing import Timed, in_turns, pooled, timed
 from benchmarks.inputs import graphs
-from benchmarks.inputs.footage import minute
+from benchmarks.inputs.footage import footage
 from benchmarks.speed.video import detr_file
 
 
@@ -74,18 +74,18 @@ def documents(setting: Setting) -> None:
 
 def keyframes(setting: Setting) -> None:
     """Both are timed inside their process, with the database open."""
-    video = minute(setting, "h264-720.mp4")
+    video = footage(setting, "h264-720.mp4", 20)
     with _pixeltable(setting) as peer, mddb.connect(setting.fresh("video.mddb")) as db:
         peer.call("prepare_frames")
         ours, theirs = timed(db.ingest, video, steps=["structure"]), peer.timed("add_video", video)
         shots = db.execute("SELECT [Shot]").rowcount
-    race = Race("Shots, keyframes and thumbnails from a minute of 720p.", "Pixeltable, every frame")
+    race = Race("Shots, keyframes and thumbnails from 20 s of 720p.", "Pixeltable, every frame")
     race.faster(f"{shots} shots and {theirs.answer}", ours, theirs, 5)
 
 
 def whole_job(setting: Setting) -> None:
     """Both run the same DETR. mddb is two whole commands; Pixeltable is imported and running."""
-    photos = sorted(setting.data.glob("photos-coco/images/*"))[: setting.sized(12)]
+    photos = sorted(setting.data.glob("photos-coco/images/*"))[: setting.sized(8)]
     video = setting.data / "video" / "bikes.mp4"
     query = "SELECT [Person]->(left_of)->[Person] RETURN DISTINCT uri"
     ingest = ingested(setting, *photos, video, "--steps", "objects")

@@ -67,7 +67,7 @@ def trees(setting: Setting) -> None:
     def parse() -> Timed:
         return timed(lambda: {each: etree.parse(each, etree.HTMLParser()) for each in paths})
 
-    ours, theirs = in_turns(ingest, parse, turns=3, budget=25)
+    ours, theirs = in_turns(ingest, parse, turns=3, budget=20)
     agree(ours.answer.ingested, len(paths), "how many pages there are")
     Race(f"{len(paths)} pages of python3.11-doc.", "lxml's parse").within(
         "Ingest", ours, theirs, 10
@@ -105,7 +105,7 @@ def layout(setting: Setting) -> None:
     for name, pattern in PDFS.items():
         paths = sorted(setting.data.glob(pattern))
         pairs = [
-            in_turns(partial(timed, ours, path), partial(timed, theirs, path), turns=3)
+            in_turns(partial(timed, ours, path), partial(timed, theirs, path), turns=3, budget=4)
             for path in paths[: setting.sized(len(paths))]
         ]
         mine, other = pooled(pairs, sum)

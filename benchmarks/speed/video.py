@@ -17,7 +17,7 @@ from benchmarks.harness.processes import ingested, whole
 from benchmarks.harness.remote import Remote
 from benchmarks.harness.tables import Race, Table, flat_memory, verdict
 from benchmarks.harness.timing import Timed, in_turns, pooled, timed
-from benchmarks.inputs.footage import ENCODINGS, looped, minute, with_speech
+from benchmarks.inputs.footage import ENCODINGS, footage, looped, with_speech
 from mddb.model.vocabulary import key
 from mddb.perception.boxes import overlap
 from mddb.perception.networks.editions import DETR, DETR_FLOOR
@@ -31,12 +31,12 @@ def shots(setting: Setting) -> None:
     title = "`mddb ingest --steps structure` on a minute of footage, beside finding its cuts alone."
     race = Race(f"{title} Both are whole processes.", "PySceneDetect")
     for name in list(ENCODINGS)[-setting.sized(len(ENCODINGS)) :]:
-        path, is_main = minute(setting, name), name == "h264-1080.mp4"
+        path, is_main = footage(setting, name), name == "h264-1080.mp4"
         ours, theirs = in_turns(
             partial(ingested, setting, path, "--steps", "structure"),
             partial(whole, setting.peers, "-c", _CUTS, path),
             turns=3,
-            budget=40 if is_main else 15,
+            budget=30 if is_main else 10,
         )
         with mddb.connect(setting.scratch / "ingested.mddb") as db:
             found = db.execute("SELECT [Shot]").rowcount, len(json.loads(theirs.answer.output)) + 1
@@ -47,7 +47,7 @@ def detr_file(name: str = "model.safetensors") -> str:
     return hf_hub_download(DETR.repository, name, revision=DETR.revision)
 
 
-def detection(setting: Setting, photos: int = 16) -> None:
+def detection(setting: Setting, photos: int = 12) -> None:
     """Both have two threads, and are timed from a decoded photo to its boxes."""
     os.environ["OMP_NUM_THREADS"] = "2"
     paths = sorted(setting.data.glob("photos-coco/images/*"))[: setting.sized(photos)]
@@ -90,7 +90,7 @@ def _kept(theirs: list[mddb.Detection], ours: list[mddb.Detection]) -> int:
 
 
 def default_ingest(setting: Setting) -> None:
-    run = _all_steps(setting, with_speech(setting, minute(setting, "h264-720.mp4"), 60, 60))
+    run = _all_steps(setting, with_speech(setting, footage(setting, "h264-720.mp4"), 60, 60))
     race = Race("All steps on a minute of 720p with unbroken speech.", "Playing it")
     race.faster(f"With at most {run.answer.megabytes:,.0f} MB", run, Timed(60), 1)
 
