@@ -22,6 +22,13 @@ def test_links_lead_to_pages_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+def test_the_source_files_that_it_names_exist():
+    folders = "mddb", "querylang", "storage", "shell", "tests", "benchmarks"
+    paths = [path.as_posix() for each in folders for path in (ROOT / each).rglob("*.py")]
+    named = {x for page in PAGES for x in re.findall(r"`(\w[\w/]*/\w+\.py)`", prose(page))}
+    assert sorted(x for x in named if not any(path.endswith(f"/{x}") for path in paths)) == []
+
+
 def test_the_readme_leads_to_every_page():
     readme, *others = PAGES
     assert [page.name for page in others if f"(docs/{page.name}" not in prose(readme)] == []
