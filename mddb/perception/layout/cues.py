@@ -32,7 +32,7 @@ FOLIO = re.compile(
 )
 NUMBERS = re.compile(r"[-–−+$€£(]*\d[-–−+$€£()\d.,% ]*")
 CODE = re.compile(r"[{}=;\[\](_](?<!\W[(_])")
-LEADER = re.compile(r"(?:\. ?){5}|…{2}")
+LEADER = re.compile(r"\.(?: ?\.){4}|……")
 ENTRY = re.compile(r"(?:^|\. ?\. ?|… ?)\d{1,4}$")
 INDEXED = re.compile(r"[^\W\d], \d{1,4}(?:[,–-] ?\d{1,4})*$")
 CONTENTS = re.compile(

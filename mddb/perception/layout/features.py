@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,9 +38,9 @@ def features_of(blocks: Sequence[Block], first: bool) -> Features:
     tables = np.array([block.cells > 0 for block in blocks])
     lines = np.array([block.lines for block in blocks])
     bold = np.array([block.bold for block in blocks])
-    wording = np.array([_wording(block.text) for block in blocks])
-    columns = [
-        np.full(len(blocks), first),
+    wording = np.array([_wording(block.text) for block in blocks], float)
+    columns: list[Any] = [
+        first,
         figures,
         tables,
         sizes,
@@ -81,9 +82,11 @@ def features_of(blocks: Sequence[Block], first: bool) -> Features:
         columns.append(over.any(axis=1))
     columns.append(((sizes > 0.92) & (lines > 1) & lower & (across > 0)).sum(axis=1))
     columns.append((lower & (wording[:, 2] > 0)).any(axis=1))
-    columns += [np.full(len(blocks), each) for each in wording[:, [6, 13, 14]].mean(axis=0)]
-    columns.append(np.full(len(blocks), min(lines.sum(), 8)))
-    return np.array(columns, np.float32).T
+    columns += [*wording[:, [6, 13, 14]].mean(axis=0), min(lines.sum(), 8)]
+    rows = np.empty((len(blocks), len(columns)), np.float32)
+    for at, column in enumerate(columns):
+        rows[:, at] = column
+    return rows
 
 
 def _wording(text: str) -> list[float]:
@@ -117,7 +120,7 @@ def _wording(text: str) -> list[float]:
         len(words),
         letters / len(head),
         sum(map(str.isupper, head)) / max(letters, 1),
-        sum(word[:1].isupper() for word in words) / len(words),
+        sum([word[:1].isupper() for word in words]) / len(words),
         head.count(",") / len(words),
         head.count(".") / len(words),
         head[0].islower(),

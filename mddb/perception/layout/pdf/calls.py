@@ -18,7 +18,7 @@ import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
 Column = int | Sequence[int]
-"""An argument: the same for every call, or one for each. At least one is of the second sort."""
+"""An argument: the same for every call, or one for each. The last is of the second sort."""
 
 _ROWS = 512
 _SCRATCH = np.zeros((_ROWS, 4))
@@ -29,8 +29,14 @@ def address(handle: Any) -> int:
     return ctypes.cast(handle, ctypes.c_void_p).value or 0
 
 
+def result(name: str, handle: int, *indexes: int) -> int:
+    """What a function of a handle and some C `int`s returns. A null handle is 0."""
+    returned: int = _unchecked(name)[0](ctypes.c_void_p(handle), *indexes)
+    return returned
+
+
 def results(name: str, *columns: Column) -> list[int]:
-    """What the function returns for each row of arguments. A null handle is 0."""
+    """What the function returns for each row of arguments."""
     return list(map(_unchecked(name)[0], *_arguments(name, columns)))
 
 
@@ -41,23 +47,25 @@ def outputs(
 
     Its remaining arguments point to one number each, or to one structure of them all.
     """
+    table = np.empty((0 if isinstance(columns[-1], int) else len(columns[-1]), width))
+    if not len(table):
+        return table
     function, converters = _unchecked(name)
     scratch, arguments = _SCRATCH.view(kind)[:, :width], _arguments(name, columns)
-    pointers = [_pointers(at * scratch.itemsize) for at in range(len(converters) - len(columns))]
-    table = np.empty((len(next(e for e in columns if not isinstance(e, int))), width))
+    pointers = _pointers(scratch.itemsize, len(converters) - len(columns))
     for start in range(0, len(table), _ROWS):
         written = scratch[: len(table) - start]
         written.fill(default)
-        list(map(function, *(islice(each, _ROWS) for each in arguments), *pointers))
-        # Damaged files give numbers that would overflow later.
-        table[start : start + _ROWS] = np.where(abs(written) < 1e9, written, 0)
+        list(map(function, *[islice(each, _ROWS) for each in arguments], *pointers))
+        table[start : start + _ROWS] = written
+    table[~(abs(table) < 1e9)] = 0  # Damaged files give numbers that would overflow later.
     return table
 
 
 def texts(name: str, handles: Sequence[int]) -> list[str]:
     """For each handle, the short string that the function writes, if it can."""
     buffers = [ctypes.create_string_buffer(256) for _ in handles]
-    results(name, handles, list(map(ctypes.addressof, buffers)), 256)
+    results(name, handles, list(map(ctypes.addressof, buffers)), [256] * len(buffers))
     return [each.value.decode("latin-1") for each in buffers]
 
 
@@ -87,7 +95,7 @@ def _arguments(name: str, columns: Sequence[Column]) -> list[Iterator[Any]]:
 
 
 @cache
-def _pointers(offset: int) -> list[Any]:
-    """To one byte in each row of the scratch table."""
+def _pointers(step: int, count: int) -> list[list[Any]]:
+    """For each of so many numbers, `step` bytes apart, a pointer into each row of the scratch."""
     rows = range(_SCRATCH.ctypes.data, _SCRATCH.ctypes.data + _SCRATCH.nbytes, _SCRATCH.strides[0])
-    return [ctypes.c_void_p.from_param(row + offset) for row in rows]
+    return [[ctypes.c_void_p.from_param(row + at * step) for row in rows] for at in range(count)]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mddb.model.document import Box
 from mddb.perception.layout.geometry import Boxes, Indexes, Mask
-from mddb.perception.layout.pdf.calls import address, outputs, results
+from mddb.perception.layout.pdf.calls import address, outputs, result, results
 from mddb.perception.layout.sheet import Marks
 from mddb.perception.media.sizes import check_pixels
 
@@ -80,7 +80,7 @@ def _groups(objects: list[int], matrix: Matrices, visible: Box) -> Iterator[_Thi
     handles, kinds = np.array([objects, results("FPDFPageObj_GetType", objects)], np.intp)
     are_forms = kinds == pdfium.FPDF_PAGEOBJ_FORM
     for form in handles[are_forms].tolist():
-        [count] = results("FPDFFormObj_CountObjects", [form])
+        count = result("FPDFFormObj_CountObjects", form)
         parts = results("FPDFFormObj_GetObject", form, range(count))
         inner = _matrices([form])[0] @ matrix[:2]
         inner[2] += matrix[2]
@@ -137,10 +137,9 @@ def _shows(color_of: str, paths: Indexes) -> Mask:
 
 def _clip(thing: int, matrix: Matrices, visible: Box) -> Box:
     """Pictures are cropped, and gradients shaped, by clipping."""
-    [clip] = results("FPDFPageObj_GetClipPath", [thing])
-    [paths] = results("FPDFClipPath_CountPaths", [clip])
-    for path, count in enumerate(results("FPDFClipPath_CountPathSegments", clip, range(paths))):
-        if 0 < count <= 20:
+    clip = result("FPDFPageObj_GetClipPath", thing)
+    for path in range(result("FPDFClipPath_CountPaths", clip)):
+        if 0 < (count := result("FPDFClipPath_CountPathSegments", clip, path)) <= 20:
             segments = results("FPDFClipPath_GetPathSegment", clip, path, range(count))
             points = outputs("FPDFPathSegment_GetPoint", np.float32, 2, segments)
             x, y = (points @ matrix[:2] + matrix[2]).T.tolist()

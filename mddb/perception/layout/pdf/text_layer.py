@@ -67,7 +67,7 @@ def _read(text: int, count: int) -> TextLayer:
         return TextLayer([], stacked([]), np.zeros((0, 6)), np.zeros(0, np.intp))
     codes = codes[inked]
     boxes = _about("GetCharBox", np.float64, 4, text, inked)[:, [0, 3, 1, 2]] * (1, -1, 1, -1)
-    starts = _word_starts(boxes, (np.diff(inked) > 1) | (codes[:-1] == _LINE_END_HYPHEN))
+    starts = _word_starts(boxes, (inked[1:] - inked[:-1] > 1) | (codes[:-1] == _LINE_END_HYPHEN))
     starts = _without_tracking(text, inked, codes, starts)
     words = _words(codes, boxes, starts)
     corners = np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)
@@ -106,7 +106,7 @@ def _without_tracking(
     text: int, inked: Indexes, codes: NDArray[np.uint32], starts: Indexes
 ) -> Indexes:
     """pdfium parts letters that are s p r e a d. Three or more at even, small gaps are one word."""
-    single = np.diff(starts, append=len(codes)) == 1
+    single = np.concatenate([starts[1:], [len(codes)]]) - starts == 1
     middles = np.flatnonzero(single[:-2] & single[1:-1] & single[2:]) + 1
     middles = middles[
         _IN_WORDS[np.minimum(codes[starts[middles[:, None] + (-1, 0, 1)]], 128)].all(axis=1)

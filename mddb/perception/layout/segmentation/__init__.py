@@ -105,7 +105,7 @@ def _block(box: Box, content: Content, lines: Sequence[Line], row_end: str = " "
     rows, whole = rows_of(lines), merged(lines)
     indent = (rows[0][0].x0 - rows[-1][0].x0) / whole.size
     text = joined(map(spelled, rows), row_end)
-    bold, italic, math, colored = (round(share, 2) for share in whole[6:10])
+    bold, italic, math, colored = [share and round(share, 2) for share in whole[6:10]]
     return Block(
         box, content, text, whole.size, len(rows), 0, bold, italic, math, colored, round(indent, 1)
     )

@@ -163,21 +163,21 @@ def _bars(panels: Boxes, text: Boxes, least: int) -> list[Box]:
     """The boxes of bar charts: bars share a base and a thickness, and differ in length."""
     if len(panels) < least:
         return []
-    found = []
+    found, whole, halves = [], np.rint(panels), np.rint(panels / 2)
     for base, tip, side in (3, 1, 0), (1, 3, 0), (0, 2, 1):
-        thickness = np.rint((panels[:, side + 2] - panels[:, side]) / 2)
-        kinds = np.rint(panels[:, base]) * 1e4 + thickness
-        values, counts = np.unique(kinds, return_counts=True)
-        for kind in values[counts >= least].tolist():
+        kinds = whole[:, base] * 1e4 + np.rint((panels[:, side + 2] - panels[:, side]) / 2)
+        for kind in _varied(kinds, halves[:, tip], least) & _varied(kinds, whole[:, side], least):
             bars = panels[kinds == kind].tolist()
-            lengths = {round(bar[tip] / 2) for bar in bars}
-            places = {round(bar[side]) for bar in bars}
-            if min(len(lengths), len(places)) >= least:
-                filled = sum(_cover(text, bar) > 0.3 for bar in bars)
-                lettered = _cover(text, hull(bars)) > 0.15
-                if filled < 0.5 * len(bars) and not lettered:
-                    found.append(hull(bars))
+            lettered = _cover(text, hull(bars)) > 0.15
+            if not lettered and sum(_cover(text, bar) > 0.3 for bar in bars) < 0.5 * len(bars):
+                found.append(hull(bars))
     return found
+
+
+def _varied(kinds: Boxes, values: Boxes, least: int) -> set[float]:
+    """The kinds that have at least so many different values."""
+    ordered = np.unique(kinds * 1e4 + values) // 1e4
+    return set(ordered[least - 1 :][ordered[least - 1 :] == ordered[: 1 - least]].tolist())
 
 
 def _lettered(box: Box, boxes: Boxes, walls: Boxes) -> Box:
