@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, nullcontext
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from benchmarks.harness.command import Setting
@@ -14,6 +15,7 @@ from benchmarks.harness.tables import Table, verdict
 from benchmarks.inputs.pages import Labelled, dp_bench, icdar, publaynet
 from mddb.model.document import Box
 from mddb.perception.boxes import overlap
+from mddb.perception.layout.geometry import hull
 from mddb.perception.layout.page import SCAN_SIDE, pdf_page, read_page, scanned_page
 from mddb.perception.layout.pdf import Pdf
 from mddb.perception.layout.scan.transcribe import READ_SIDE
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 HEADINGS = "Title SectionTitle SubsectionTitle"
 PROSE = "Paragraph Abstract Author Affiliation References"
+WHOLE_LISTS = "list, with its items joined"
+"""DP-Bench labels each item of a list, and mddb labels the list."""
 # Each class has the set's categories, and our labels, that count as it.
 DP_BENCH = {
     "table": ("Table", "Table"),
@@ -34,6 +38,7 @@ DP_BENCH = {
     "figure": ("Figure Chart", "Figure"),
     "paragraph": ("Paragraph", PROSE),
     "list": ("List Index", "List"),
+    WHOLE_LISTS: ("List Index", "List"),
     "formula": ("Equation", "Formula"),
     "margins": ("Header Footer Footnote", "RunningHead Footer Footnote PageNumber"),
 }
@@ -78,6 +83,9 @@ def report(name: str, pages: Iterable[Labelled], classes: Mapping[str, tuple[str
         components = analysed(page)
         for kind, (theirs, ours) in classes.items():
             truth = [box for box, category in page.regions if category in theirs.split()]
+            if kind == WHOLE_LISTS:
+                runs = groupby(page.regions, lambda region: region[1])
+                truth = [hull(box for box, _ in run) for of, run in runs if of in theirs.split()]
             found = [e.block.box for e in components if e.label and e.label[0] in ours.split()]
             counts[kind].update(
                 true=len(truth),

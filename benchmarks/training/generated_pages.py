@@ -17,6 +17,11 @@ _WORDS = (
     "growth sample during important energy policy students market structure measured however each"
 )
 _NAMES = "Aa Bbbb Ccccc Dddddd Eeeeeee Ffffffff G. H."
+_SYMBOLS = "x y X A M + − = α β λ f(x) G(u,v) 2 0 ∑ ∈ ⊆ → ≤ n log mod ( ) { } i, Rn x1, |z| : ... ·"
+_JARGON = (
+    "read_all() os.path [12] [Aa99], (see 3.2) e.g., i.e. --force 1.4.2 URL, X. I/O 0x1F, "
+    "https://example.org/a.html “value” #4012.) (1998), [index], 17: Zusammenhangskomponente"
+)
 _LETTER = 0.47
 """The width of a letter, as a share of the font size."""
 
@@ -56,10 +61,13 @@ class _Page:
         self.spacing = draw.uniform(0.5, 1.3) if not self.indent or self.chance(0.3) else 0
         self.numbered = self.chance(0.5)
         self.dated = not self.numbered and self.chance(0.7)
+        self.subject = draw.choice(["", "", "", "", _SYMBOLS, _JARGON])
+        """What else than words its sentences have."""
         self.first = self.chance(0.45)
         margin = draw.uniform(40, 100)
         self.left, self.right = margin, self.width - margin
-        self.y, self.bottom = draw.uniform(55, 110), self.height - draw.uniform(60, 100)
+        foot = draw.uniform(60, 100 if self.slide or self.chance(0.8) else 160)
+        self.y, self.bottom = draw.uniform(55, 110), self.height - foot
         opening = self.first and self.chance(0.65)
         self.furniture(opening)
         if self.slide:
@@ -88,6 +96,17 @@ class _Page:
             return f"{self.words(2, 9).capitalize()}{aside} {self.words(2, 12)}."
 
         return " ".join(sentence() for _ in range(self.draw.randint(least, most)))
+
+    def technical(self, text: str, style: Style) -> tuple[str, Style]:
+        """With some words replaced by those of the page's subject."""
+        share = self.draw.uniform(0, 0.5) * bool(self.subject)
+        first, *rest = text.split()
+        words = [self.words(1, 3, self.subject) if self.chance(share) else each for each in rest]
+        if self.subject == _SYMBOLS:
+            style = style._replace(math=share * self.draw.uniform(0.2, 0.8))
+        else:
+            style = style._replace(colored=style.colored or self.draw.choice([0, share]))
+        return " ".join([first, *words]), style
 
     def put(
         self,
@@ -127,12 +146,15 @@ class _Page:
             number = str(draw.randint(1, 400))
             if numbered == label:
                 self.y = y
-                text = draw.choice([number] * 4 + [f"Page {number} of 400", f"- {number} -"])
+                text = draw.choice(
+                    [number] * 5 + [f"Page {number}", f"Page {number} of 400", f"- {number} -"]
+                )
                 self.put("PageNumber", text, style, 0, sides[0])
             if self.chance(0.25 if opening or self.slide else 0.5):
                 self.y = y
                 extra = draw.choice(["", "", " 2019", f" | {number}", ", Vol. 3", " © 2020"])
-                self.put(label, self.title(1, 4) + extra, style, 0, sides[1])
+                text = self.title(1, 4) + extra if self.chance(0.9) else f"{number}(2), 2018"
+                self.put(label, text, style, 0, sides[1])
         self.y = top
 
     def opening(self) -> None:
@@ -174,7 +196,10 @@ class _Page:
         lead = self.draw.choice(["", "", "Abstract. ", "Abstract—"])
         if not lead:
             self.heading("SectionTitle", self.draw.choice(["Abstract", "ABSTRACT"]))
-        self.put("Abstract", lead + self.prose(1, 8), style, 1.5)
+        self.put("Abstract", *self.technical(lead + self.prose(1, 12), style), 0.5)
+        if not lead and self.chance(0.15):
+            self.put("Abstract", self.prose(2, 5), style, 0.5)
+        self.y += self.body.size
         if self.chance(0.8):
             self.heading("SectionTitle")
 
@@ -185,7 +210,8 @@ class _Page:
         pitch = (self.right - left + 20) / count
         parts = [self.paragraph, self.section, self.items, self.figure, self.table, self.formula]
         parts += [self.code, self.contents, self.aside]
-        weights = [9, 3, 1, 1, 0.7, draw.choice([0, 2]), draw.choice([0, 0, 3]), 0.25, 0.6]
+        formulas = 5 if self.subject == _SYMBOLS else draw.choice([0, 0, 2])
+        weights = [9, 3, 1.3, 1, 0.7, formulas, 3 * (self.subject == _JARGON), 0.5, 0.6]
         cited = not self.pending and self.chance(0.06)
         if cited and self.chance(0.7):
             self.put("References", self.prose(1, 1).lower() + " 2009.", self.small, 0.3)
@@ -210,9 +236,10 @@ class _Page:
                 else:
                     draw.choices(parts, weights)[0]()
             self.y, self.bottom = max(self.y, self.bottom) + 16, bottom
-            for number in range(draw.randint(1, 30), 99)[:notes]:
+            for number in range(draw.randint(1, 12), 99)[:notes]:
                 if self.y < bottom:
-                    self.put("Footnote", f"{number} {self.prose(1, 2)}", self.small, 0.2, indent=1)
+                    text = f"{number}{draw.choice(['', ' ', ' ', '. '])}{self.prose(1, 2)}"
+                    self.put("Footnote", *self.technical(text, self.small), 0.2, indent=1)
 
     def paragraph(self) -> None:
         text = self.prose(1, self.draw.choice([1, 4, 7]))
@@ -223,7 +250,14 @@ class _Page:
             text = f"{self.draw.choice(['Table', 'Figure'])} 2 {text.lower()}"
         style = self.small if self.chance(0.04) else self.body._replace(italic=self.chance(0.04))
         style = style._replace(bold=self.draw.choice([0] * 9 + [0.15]))
-        self.put("Paragraph", text, style, self.spacing, indent=self.indent)
+        if self.chance(0.08):
+            text = f"{self.draw.choice(['See also:', 'Proof.', 'Note:', 'Lemma 4.'])} {text}"
+            style = style._replace(bold=min(0.4, 7 / len(text)))
+        inset = self.draw.uniform(10, 40) * self.chance(0.3 if self.subject else 0.03)
+        indent = -2 if self.chance(0.03) else self.indent
+        self.left += inset
+        self.put("Paragraph", *self.technical(text, style), self.spacing, indent=indent)
+        self.left -= inset
 
     def section(self) -> None:
         if self.chance(0.55):
@@ -246,37 +280,38 @@ class _Page:
         self.put(label, text, style, draw.uniform(0.15, 1.1), 0.5 * (top and self.chance(0.2)))
 
     def items(self) -> None:
-        marker = self.draw.choice(["• ", "• ", "– ", "{}. ", "({}) "])
+        marker = self.draw.choice(["• ", "• ", "• ", "– ", "{0}. ", "({0}) ", "{0}) ", "{1}) "])
         gap, long = self.draw.uniform(0, 0.7), self.chance(0.5)
         self.left += 12
         self.y += 4
-        for number in range(1, self.draw.randint(3, 7)):
+        for number in range(1, self.draw.randint(2, 9)):
             text = self.prose(1, 2) if long else self.words(2, 8).capitalize()
             if self.y < self.bottom:
-                self.put("List", marker.format(number) + text, self.body, gap, indent=-1.5)
+                text = marker.format(number, chr(96 + number)) + text
+                self.put("List", *self.technical(text, self.body), gap, indent=-1.5)
         self.left -= 12
         self.y += self.body.size
 
     def reference(self) -> None:
         names = ", ".join(self.words(2, 2, _NAMES) for _ in range(self.draw.randint(1, 4)))
         mark = f"[{self.draw.randint(1, 40)}] " * self.numbered
+        if self.chance(0.15):
+            names = self.words(1, 3).title()
         text = f"{mark}{names}. {self.words(4, 12).capitalize()}. {self.words(2, 4).title()}, "
         if self.dated:
             text = text.replace(". ", " (2011). ", 1)
         style = self.small if self.indent else self.body._replace(italic=0.2)
-        self.put(
-            "References",
-            text + f"12(3):45–67{', 2011' * (not self.dated)}.",
-            style,
-            self.spacing / 2,
-            indent=-2,
-        )
+        text += self.draw.choice(["12(3):45–67", "pp. 45–67", "Ccccc Press", "vol. 4"])
+        text += ", 2011." if not self.dated else "."
+        text += self.draw.choice(["", "", " doi:10.1000/182.", " https://example.org/a.html."])
+        self.put("References", text, style, self.spacing / 2, indent=-2)
 
     def code(self) -> None:
         style = self.small._replace(colored=self.draw.choice([0, 0.4]), fixed=self.chance(0.8))
         self.y += self.body.size * 0.6
         for _ in range(self.draw.randint(1, 9)):
             forms = "{} = {}({})", "for {} in {}_{}:", "{}.{}[{}]", "# {} {} {}", "end", "}}"
+            forms += ("$ {} -c 1 {}.{}", "{} 192.0.2.1: {}=56 ms, 0% {}", ">>> {}({}, {})")
             line = self.draw.choice(forms).format(*self.words(3, 3).split())
             line = line.replace("(", self.draw.choice(["(", " ( 1 , "]))
             self.put("Paragraph", line, style, self.draw.choice([0, 0, 1]))
@@ -308,7 +343,7 @@ class _Page:
             "Dear Aa Bbbb,",
             "Yours sincerely",
             "12 Ccccc Road",
-            self.draw.choice(["*", "□", "* * *", "ab", "(a)"]),
+            self.draw.choice(["*", "□", "* * *", "ab", "(a)", "2021", ">>>", "on", "-v"]),
             self.words(1, 4),
         )
         texts += (
@@ -344,7 +379,8 @@ class _Page:
         self.y += self.body.size
         if over and titled:
             self.caption(label, pictured)
-        inset = self.draw.uniform(0, 0.15) * (self.right - self.left)
+        small = label == "Figure" and height < 70
+        inset = self.draw.uniform(0, 0.4 if small else 0.15) * (self.right - self.left)
         box = self.left + inset, self.y, self.right - inset, self.y + height
         fill(box)
         self.truth.append((box, label))
@@ -363,7 +399,7 @@ class _Page:
             self.lines.append(Line(box[0], box[3] - 7, box[0] + 20, box[3], self.words(1, 1), 7))
 
         fill = self.draw.choice([self.pictures.append, chart])
-        self.floating("Figure", self.draw.uniform(70, 260), fill)
+        self.floating("Figure", self.draw.uniform(30, 260), fill)
 
     def table(self) -> None:
         rows, size = self.draw.randint(3, 10), self.small.size
@@ -381,14 +417,31 @@ class _Page:
         self.floating("Table", 1.6 * size * rows, fill, self.chance(0.12))
 
     def formula(self) -> None:
+        draw, size = self.draw, self.body.size
+        self.y += size * draw.uniform(0.5, 1.2)
         if self.chance(0.15):
-            box = self.left, self.y + 8, self.left + self.draw.uniform(50, 150), self.y + 21
+            height, x = draw.uniform(11, 23), self.left + draw.choice([0, 40])
+            box = x, self.y, x + height * draw.uniform(2.2, 7), self.y + height
             self.pictures.append(box)
             self.truth.append((box, "Formula"))
-            self.y += 30
+            self.y += height + size
             return
-        terms = self.words(2, 9, "x y + − α β f(x) 2 ∑ n log ( ) i, λ")
-        self.y += self.body.size * 0.8
-        number = self.draw.choice(["", "", " (4)"])
-        style = self.body._replace(italic=self.draw.random(), math=self.draw.choice([0, 0.5, 0.8]))
-        self.put("Formula", f"{self.words(1, 1, 'y F(t) σ')} = {terms}{number}", style, 0.8, 0.5)
+        maths = draw.choice([0, draw.uniform(0.3, 1), draw.uniform(0.3, 1)])
+        style = self.body._replace(italic=draw.random(), math=maths)
+        start, align = len(self.lines), draw.choice([0.5, 0.5, 0.5, 0.1, 0])
+        symbols = _SYMBOLS if maths else "a b x y n + + − = / ^ ( ) 1 2 (x 1)"
+        most = min(22, round((self.right - self.left) / size / 2))
+        for row in range(draw.choice([1, 1, 1, 1, 2, 3, 5])):
+            side = self.words(1, 2, "y F(t) σ P(A,B) SNR Loss") * (not row or self.chance(0.4))
+            text = f"{side} = {self.words(2, most, symbols)}{draw.choice(['', '', ',', '.'])}"
+            self.put("Formula", text, style, 0, align)
+            self.y -= size * (self.leading - 1.1)
+        line, around = self.lines[-1], []
+        if self.chance(0.35):  # Limits, or the parts of a fraction.
+            x = draw.uniform(line.x0, line.x1)
+            around = [(x, self.lines[start].y0 - 0.7 * size, "n"), (x, line.y1, "i=1")]
+        if self.chance(0.4):
+            around.append((self.right - 1.5 * size, line.y0, draw.choice(["(4)", "(2.13)"])))
+        self.lines += [Line(x, y, x + 1.5 * size, y + size, text, *style) for x, y, text in around]
+        self.truth.append((hull(self.lines[start:]), "Formula"))
+        self.y += size * draw.uniform(1, 1.8)

@@ -18,7 +18,7 @@ from benchmarks.inputs.pages import dp_bench
 from benchmarks.training.generated_pages import generated
 from mddb.model.document import Box
 from mddb.perception.layout import cues, labeller
-from mddb.perception.layout.features import features_of
+from mddb.perception.layout.features import Features, features_of
 from mddb.perception.layout.geometry import area, shared, stacked
 from mddb.perception.layout.pdf import Pdf
 from mddb.perception.layout.scan import sheet_of
@@ -27,7 +27,7 @@ from mddb.perception.layout.segmentation import blocks_of
 from mddb.perception.layout.sheet import Block, Sheet
 
 SEED = 0
-PAGES = 2000
+PAGES = 3000
 # The labels that may be right for DP-Bench's categories, where they are not named as ours.
 ALLOWED = {
     "Heading1": "Title SectionTitle SubsectionTitle",
@@ -106,6 +106,13 @@ def _is_pictured_table(region: tuple[Box, str], sheet: Sheet) -> bool:
     return region[1] == "Table" and not shared(lines, region[0]).any()
 
 
+def _mixed(rows: Sequence[Features]) -> Features:
+    """Half of the rows borrow a tenth of their features from others, so that no one decides."""
+    table, draw = np.array(rows), np.random.default_rng(SEED)
+    borrowed = (draw.random(table.shape) < 0.1) & (draw.random((len(table), 1)) < 0.5)
+    return np.where(borrowed, table[draw.permutation(len(table))], table)
+
+
 def page_labels(setting: Setting) -> None:
     rows, answers, weights = [], [], []
     for found, first, regions, weight in examples(setting.data):
@@ -119,7 +126,7 @@ def page_labels(setting: Setting) -> None:
                 rows.append(row)
                 answers.append(allowed)
                 weights.append(weight)
-    trained = labeller.Labeller.untrained().boosted(np.array(rows), answers, weights, 220, 12, SEED)
+    trained = labeller.Labeller.untrained().boosted(_mixed(rows), answers, weights, 240, 12, SEED)
     typical = np.array(random.Random(SEED).sample(rows, 800), np.float16)
     path = Path(labeller.__file__).with_suffix(".npz")
     np.savez_compressed(path, labels=trained.labels, typical=typical, **trained.arrays())
