@@ -20,7 +20,7 @@ from mddb.querylang.match import (
     twins,
 )
 from mddb.querylang.sources import Branch, node_rows, restrict
-from mddb.querylang.sql import same, select, stretches
+from mddb.querylang.timed_parts import across, in_slots, in_stretches, slotted, thinned
 from mddb.storage.schema import PIECE, STRETCH
 
 
@@ -33,13 +33,16 @@ def match_timed(branch: Branch, pattern: b.Pattern, needs: Needs) -> Match:
         part = _join(branch, b.Pattern(nodes, edges))
         order_twins(branch, part, pairs)
         if any(map(_is_sequence, edges)):
-            part.lo, part.hi = _across(part, "least", "start"), _across(part, "greatest", "end")
+            part.lo, part.hi = across(part, "least", "start"), across(part, "greatest", "end")
         elif edges:
-            part = _in_stretches(branch, part)
-        is_free = all(each.number not in needs.observed for each in (*nodes, *edges))
-        if needs.may_thin and is_free and needs.is_crossed(branch, pattern, nodes):
+            part = in_stretches(branch, part)
+        if needs.is_crossed(branch, pattern, nodes):
+            is_free = all(each.number not in needs.observed for each in (*nodes, *edges))
             taken = rivals(branch, nodes, pattern.nodes + needs.outside)
-            part = part if taken and nodes[1:] else _thinned(branch, part, taken + 1)
+            if needs.may_thin and is_free and not (taken and nodes[1:]):
+                part = thinned(branch, part, taken + 1)
+        elif len(nodes) < len(pattern.nodes) and branch.context.catalog.has_crowds:
+            part = in_slots(branch, part)
         keep = [(one, other) for one in pattern.nodes if one.number in match.ids for other in nodes]
         for name in "sources", "optional", "conditions":
             getattr(match.join, name).extend(getattr(part.join, name))
@@ -49,6 +52,7 @@ def match_timed(branch: Branch, pattern: b.Pattern, needs: Needs) -> Match:
         parts.append(part)
     match.place, match.doc = parts[0].place, parts[0].doc
     match.join.require(*(f"{part.place} = {match.place}" for part in parts[1:]))
+    match.join.require(*(f"{part.slot} = {parts[0].slot}" for part in parts[1:] if part.slot))
     order_twins(branch, match, pairs)
     starts, ends = (", ".join(getattr(part, end) for part in parts) for end in ("lo", "hi"))
     if branch.is_wide:
@@ -64,9 +68,13 @@ def _join(branch: Branch, part: b.Pattern) -> Match:
     match = Match()
     nodes = {node.number: node for node in part.nodes}
     boxed = {end for edge in part.edges if edge.spatial for end in (edge.source, edge.target)}
+    at_once = [e for e in part.edges if e.spatial and not (e.temporal or e.stored or e.paths)]
+    at_once = at_once if branch.context.catalog.has_crowds else []
     for number, node in nodes.items():
         alias = match.rows[number] = branch.context.alias("n")
         rows = node_rows(branch, node, PIECE if number in boxed else STRETCH)
+        if any(number in (edge.source, edge.target) for edge in at_once):
+            rows = f"({slotted(branch, rows, 'segment', 'segment', 't0', 't1')})"
         match.join.sources.append(f"{rows} {alias}")
         match.ids[number], match.keys[number] = f"{alias}.id", f"{alias}.key"
         match.factors[number] = restrict(
@@ -76,13 +84,16 @@ def _join(branch: Branch, part: b.Pattern) -> Match:
             match.join.require(f"{alias}.{branch.scope} = {match.place}")
         else:
             match.place, match.doc = f"{alias}.{branch.scope}", f"{alias}.doc"
+    match.join.require(
+        *(f"{match.rows[e.source]}.slot = {match.rows[e.target]}.slot" for e in at_once)
+    )
     otherwise = {edge.number: link(branch, match, edge, nodes) for edge in part.edges}
     for cluster in components(nodes, (edge for edge in part.edges if not edge.temporal)):
         _at_one_instant(
             match, [e for e in part.edges if e.spatial and e.source in cluster], otherwise
         )
     keep_apart(branch, match, itertools.combinations(part.nodes, 2))
-    match.lo, match.hi = _across(match, "greatest", "t0"), _across(match, "least", "t1")
+    match.lo, match.hi = across(match, "greatest", "t0"), across(match, "least", "t1")
     return match
 
 
@@ -108,73 +119,3 @@ def _at_one_instant(match: Match, edges: list[b.Edge], otherwise: dict[int, str 
             match.join.require(f"{a}.t0 < {z}.t1 AND {z}.t0 < {a}.t1")
     if edges:
         match.join.require(f"coalesce(greatest({bounds('t0')}) < least({bounds('t1')}), true)")
-
-
-def _across(match: Match, function: str, column: str) -> str:
-    return f"{function}({', '.join(f'{alias}.{column}' for alias in match.rows.values())})"
-
-
-def _in_stretches(branch: Branch, part: Match) -> Match:
-    """A row for each unbroken stretch in which the same objects match a part."""
-    together = f"{part.lo} < {part.hi}"
-    groups, best = _columns(part)
-    times = {
-        "together": together,
-        "lo": f"CASE WHEN {together} THEN {part.lo} ELSE {_across(part, 'least', 'start')} END",
-        "hi": f"CASE WHEN {together} THEN {part.hi} ELSE {_across(part, 'greatest', 'end')} END",
-    }
-    rows = part.join.select(groups | best | times | {"product": part.product()}, offer=True)
-    ever = f"max(together) OVER (PARTITION BY {', '.join(groups)})"
-    rows = select(same("*"), f"({rows})", rest=f"QUALIFY together = {ever}")
-    aggregates = {name: f"arg_max({name}, product)" for name in best}
-    return _from_rows(branch, part, stretches(rows, groups, aggregates))
-
-
-def _thinned(branch: Branch, part: Match, needed: int) -> Match:
-    """Only the best, the first and the last matches of a part in each place, for so many objects.
-
-    A row of the result shows no more than those, and all combinations would be too many.
-    """
-    groups, best = _columns(part)
-    times = {"lo": part.lo, "hi": part.hi, "product": part.product()}
-    rows = part.join.select(groups | best | times, offer=True)
-    ids = ", ".join(f"id{number}" for number in part.ids)
-    orders = {"is_best": "product DESC", "is_first": "lo", "is_last": "hi DESC"}
-
-    def rank(partition: str, order: str) -> str:
-        return f"row_number() OVER (PARTITION BY {partition} ORDER BY {order}, {ids}, lo)"
-
-    if needed == 1:
-        kept = [f"{rank('place', order)} = 1" for order in orders.values()]
-    else:  # One object may have many rows.
-        marks = {name: f"{rank(f'place, {ids}', order)} = 1" for name, order in orders.items()}
-        rows = select(same("*") | marks, f"({rows})")
-        kept = [f"{n} AND {rank(f'place, {n}', by)} <= {needed}" for n, by in orders.items()]
-    return _from_rows(
-        branch, part, select(same("*"), f"({rows})", rest=f"QUALIFY {' OR '.join(kept)}")
-    )
-
-
-def _columns(part: Match) -> tuple[dict[str, str], dict[str, str]]:
-    """Those that say what matched and where, and those that say by which rows and how well."""
-    groups = {"place": part.place, "doc": part.doc}
-    groups |= {f"id{number}": sql for number, sql in part.ids.items()}
-    groups |= {f"name{number}": sql for number, sql in part.names.items()}
-    best = {f"key{number}": sql for number, sql in part.keys.items()}
-    best |= {f"factor{number}": sql for number, sql in part.factors.items()}
-    return groups, best
-
-
-def _from_rows(branch: Branch, part: Match, rows: str) -> Match:
-    """A part's match, read from a query that has its `_columns`."""
-    alias = branch.context.alias("part")
-    found = Match(place=f"{alias}.place", doc=f"{alias}.doc", lo=f"{alias}.lo", hi=f"{alias}.hi")
-    found.join.sources.append(f"({rows}) {alias}")
-    for stem, mine, theirs in (
-        ("id", found.ids, part.ids),
-        ("key", found.keys, part.keys),
-        ("factor", found.factors, part.factors),
-        ("name", found.names, part.names),
-    ):
-        mine.update({number: f"{alias}.{stem}{number}" for number in theirs})
-    return found

@@ -44,6 +44,8 @@ class Catalog(Struct, dict=True):
     tokens: int = 0
     has_views: bool = False
     """Whether any node has been stored that some queries must not see."""
+    has_crowds: bool = True
+    """Whether a segment may have too many rows with times for a query to compare all pairs."""
     commits: int = 0
     next_place: int = 1
     next_key: int = 1

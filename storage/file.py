@@ -111,7 +111,7 @@ def _lay_out(connection: duckdb.DuckDBPyConnection, views: dict[str, str]) -> No
             sql.execute(CreateTable(table))
             for index in table.indexes:
                 sql.execute(CreateIndex(index))
-        empty = msgspec.json.encode(Catalog()).decode()
+        empty = msgspec.json.encode(Catalog(has_crowds=False)).decode()
         for name, value in ("format", str(migrations.current())), ("catalog", empty):
             sql.execute(insert(schema.meta).values(name=name, value=value))
     for name, query in views.items():

@@ -29,6 +29,8 @@ _BATCH = 3_000_000
 _BUFFER = 105_000_000
 """How many bytes of rows are sorted and stored at once."""
 _MOST_WAITING = 500
+CROWD = 2_000
+"""How many rows with times make a segment crowded."""
 
 
 def buffered(graphs: Iterable[Graph], catalog: Catalog) -> Iterator[Rows]:
@@ -166,6 +168,8 @@ class Rows:
         chosen = np.array(ats)
         columns = {name: column.take(chosen) for name, column in nodes.items()}
         columns |= {"role": roles, "t0": t0, "t1": t1, "start": start, "end": end}
+        in_segments = np.unique_counts(columns["segment"]).counts
+        self.catalog.has_crowds |= bool(in_segments.max() > CROWD)
         self._put(schema.timed_nodes, columns | _box_columns(_boxes(packed(boxes))))
 
     def _put_edges(

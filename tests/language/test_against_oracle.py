@@ -42,6 +42,9 @@ def check(db, vocabulary, documents, query):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_answers_equal_the_oracles(seed, monkeypatch):
     monkeypatch.setattr(sorting, "SMALL", 20)
+    if seed % 2:  # Every segment counts as crowded, and is cut into slots of a second.
+        monkeypatch.setattr("mddb.storage.rows.CROWD", 0)
+        monkeypatch.setattr("mddb.querylang.timed_parts._SLOT", 1)
     rng = random.Random(seed)
     vocabulary, documents, answered = worlds.vocabulary(rng), {}, 0
     with mddb.connect(":memory:") as db:

@@ -77,3 +77,17 @@ def test_a_long_document_does_not_try_every_combination(is_timed):
         assert db.execute(f"{text} RETURN start, end").fetchall() == [
             (0, 2000) if is_timed else (None, None)
         ]
+
+
+def test_a_shot_of_hours_does_not_try_every_combination():
+    """There would be 10**14 of them."""
+    things = [
+        Object(f"{kind}{at}", kind, start=10 * at, end=10 * at + 5, box=(x, 0, x + 0.1, 1))
+        for at in range(3000)
+        for kind, x in (("Person", 0.1), ("Car", 0.5), ("Dog", 0.2), ("Cat", 0.3))
+    ]
+    shot = Segment("s", "shot", 0, 30_000)
+    with mddb.connect(":memory:") as db:
+        db.add(Document("cctv", segments=[shot], units=[Unit("u", "semantic", "s", things)]))
+        text = "SELECT [Person]->(left_of)->[Car], [Dog], [Cat] RETURN start, end ORDER BY start"
+        assert db.execute(text).fetchall() == [(10 * at, 10 * at + 5) for at in range(3000)]
