@@ -17,6 +17,7 @@ from mddb.storage.writer import among
 
 Turn = Callable[[], AbstractContextManager[None]]
 
+_EACH = schema.documents.c
 _BATCH, _BYTES = 400, 100_000
 """So many documents, or bytes of their records, take about a twentieth of a second to write."""
 
@@ -66,26 +67,36 @@ class Work:
             return stored(self.reader, name)
 
     def versions(self, uris: Collection[str] | None = None) -> dict[str, Version]:
-        """Of those of some documents that exist, or of all, in the order of their uris."""
-        each = schema.documents.c
-        # Compaction numbers documents afresh, so the number alone would not do.
-        digest = func.hash(each.record, each.first_key)
-        query = select(each.uri, each.doc, digest, func.octet_length(each.record))
+        """Of those of some documents that exist, or of all."""
         with self.turn():
-            rows = self.store.read(query if uris is None else query.where(among(each.uri, [*uris])))
-        return {uri: Version(*rest) for uri, *rest in sorted(map(tuple, rows))}
+            query = select(_EACH.doc)
+            query = query if uris is None else query.where(among(_EACH.uri, [*uris]))
+            return self._numbered([doc for (doc,) in self.store.read(query)])
 
     def changed(self, versions: Mapping[str, Version]) -> set[str]:
         """The uris of those documents that have been written or deleted since."""
-        now = self.versions(versions)
+        with self.turn():
+            now = self._numbered([each.doc for each in versions.values()])
         return {uri for uri, then in versions.items() if now.get(uri) != then}
+
+    def _numbered(self, docs: list[int]) -> dict[str, Version]:
+        # Compaction numbers documents afresh, so the number alone would not do.
+        digest = func.hash(_EACH.record, _EACH.first_key)
+        query = select(_EACH.uri, _EACH.doc, digest, func.octet_length(_EACH.record))
+        # The range spares reading the records of all other documents.
+        span = _EACH.doc.between(min(docs, default=0), max(docs, default=0))
+        rows = self.store.read(query.where(span, among(_EACH.doc, docs)))
+        return {uri: Version(*rest) for uri, *rest in rows}
 
 
 def batches(versions: Mapping[str, Version], times: int = 1) -> Iterator[dict[str, Version]]:
-    """As many documents at a time as suit a turn of writing, or so many `times` that."""
+    """As many documents at a time as suit a turn of writing, or so many `times` that.
+
+    They come in the order in which they lie in the file, so that each part is read once.
+    """
     batch: dict[str, Version] = {}
     size = 0
-    for uri, version in versions.items():
+    for uri, version in sorted(versions.items(), key=lambda each: each[1].doc):
         if batch and (len(batch) == _BATCH * times or size + version.size > _BYTES * times):
             yield batch
             batch, size = {}, 0

@@ -26,6 +26,8 @@ from mddb.classify.ranking import gain_ratio, information_gain
 from mddb.classify.state import arrays_of, restored
 from mddb.classify.term_machines import TermMachines, chi_square, redundancy
 from mddb.classify.terms import Buoys, NGrams, collapsed
+from mddb.errors import LimitError
+from mddb.mining.fuzzy.classifier import FuzzyRules
 
 
 def blobs(classes=3, each=12, noise=4, seed=0):
@@ -55,6 +57,18 @@ def test_an_estimator_learns_and_comes_back_from_its_arrays(estimator):
     again = restored(clone(estimator), "m", arrays_of(fitted, "m"))
     np.testing.assert_allclose(again.predict_proba(X + 1), fitted.predict_proba(X + 1))
     np.testing.assert_allclose(again.predict_proba(X + 1).sum(1), 1)
+
+
+@pytest.mark.parametrize(
+    "estimator", [Neighbours(), GaussianMachines(), GrowingNetwork(), TermMachines(), FuzzyRules()]
+)
+def test_a_fit_stops_when_its_check_raises(estimator):
+    def stop():
+        raise LimitError("stopped")
+
+    X, y = blobs()
+    with pytest.raises(LimitError):
+        estimator.fit(abs(X), y, check=stop)
 
 
 def test_gain_and_ratio_are_those_of_the_best_threshold():

@@ -44,6 +44,17 @@ def test_groups_stay_on_one_side(db):
     assert all((a in seen) == (a + 1 in seen) for seen in folds for a in (1, 3, 101, 103))
 
 
+@pytest.mark.parametrize("name", ["from", "label", "to", "using", "true", "null", "a`b c", "2"])
+def test_any_name_will_do_in_python(db, name):
+    db.models.train(name, "nearest", label="doc.folder", folds=0)
+    assert db.models.apply(name).rowcount == 12
+    db.models.attach(name)
+    db.models.detach(name)
+    assert db.models.inspect(name, "scores").rowcount == 0
+    assert db.models.retract(name).fetchone().retracted == 12
+    db.models.drop(name)
+
+
 def test_apply_stores_conclusions_with_confidence_and_source(db):
     db.execute(TRAIN)
     assert {row.uri: row.label for row in db.execute(APPLY)} == {

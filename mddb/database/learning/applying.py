@@ -57,14 +57,17 @@ class Application:
         with work.turn():
             known = work.store.catalog.document_properties
             self._property = next((e for e in known if e.casefold() == name.casefold()), name)
-        with self._sound():
+        with self._distrusting():
             self._predict = method.predictor(model)
         # A label that is stored as a type has the type's spelling.
         self._values = {key(label): value for label, value in model.labels.items()} | model.labels
-        self._rows: list[tuple[Any, ...]] = []
+        self._rows: dict[str, list[tuple[Any, ...]]] = {}
         self._spared = self._kept = 0
-        self.judged = 0
+
+    @property
+    def judged(self) -> int:
         """How many documents had anything that the method could describe."""
+        return len(self._rows)
 
     def run(self, selection: Selection, uris: Collection[str]) -> Result:
         """A row for each conclusion. A document that others change meanwhile is done again."""
@@ -81,7 +84,8 @@ class Application:
                 raise
             kept = f"the conclusions about {counted(self.judged, 'document')} are stored"
             raise type(error)(f"{error}; {kept}") from error
-        return Result(_COLUMNS, self._rows, self._notices())
+        rows = [row for uri in selection.hits for row in self._rows.get(uri, ())]
+        return Result(_COLUMNS, rows, self._notices())
 
     def _described(
         self, selection: Selection, uris: Collection[str]
@@ -89,7 +93,7 @@ class Application:
         for batch in selection.read(uris):
             found, began = [], time.monotonic()
             for document in batch:
-                with self._sound():
+                with self._distrusting():
                     if some := self._describer.describe(document, selection.hits[document.uri]):
                         found.append((document, some))
                 if found and (
@@ -99,7 +103,7 @@ class Application:
                     found, began = [], time.monotonic()
 
     def _verdicts(self, described: list[tuple[Document, list[Described]]]) -> list[_Verdict]:
-        with self._sound():
+        with self._distrusting():
             answers = iter(self._predict([e.features for _, some in described for e in some]))
         return [self._verdict(document, some, answers) for document, some in described]
 
@@ -137,8 +141,7 @@ class Application:
                 self._work.library.put([each for each in new if each.uri not in stale])
         for _, after, rows, spared in verdicts:
             if after.uri not in stale:
-                self._rows += rows
-                self.judged += 1
+                self._rows[after.uri] = rows
                 self._spared += spared
                 self._kept += self._property in after.properties.keys() - after.concluded.keys()
         return sorted(stale)
@@ -155,7 +158,7 @@ class Application:
             )
 
     @contextmanager
-    def _sound(self) -> Iterator[None]:
+    def _distrusting(self) -> Iterator[None]:
         """An imported model's settings and arrays may be anything."""
         try:
             yield

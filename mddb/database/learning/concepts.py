@@ -11,7 +11,8 @@ from sklearn.metrics import pairwise_distances, pairwise_distances_argmin_min
 from mddb.classify.network import GrowingNetwork
 from mddb.classify.ranking import Numbers
 from mddb.classify.state import arrays_of, restored
-from mddb.database.learning.methods import BuiltIn, check_range
+from mddb.database.learning.methods import BuiltIn
+from mddb.database.learning.options import check_range
 from mddb.errors import MddbError
 from mddb.ingest.source import FileSource
 from mddb.model.document import Box, Document
@@ -50,7 +51,7 @@ class ConceptsMethod(BuiltIn[Views]):
     def describe(
         self, document: Document, items: Sequence[Item], options: Options
     ) -> list[Views | None]:
-        _check(options)
+        _validate(options)
         found: list[Views | None] = [None] * len(items)
         if document.kind in ("image", "video"):
             places = sorted((*_place(item), at) for at, item in enumerate(items))
@@ -100,7 +101,7 @@ class ConceptsMethod(BuiltIn[Views]):
         return lambda features: [conclude(each) for each in checked(features, self.check)]
 
 
-def _check(options: Options) -> None:
+def _validate(options: Options) -> None:
     check_range(options, "hidden", 1, 1024)
     check_range(options, "least", 0, 1)
     scales = options["scales"]

@@ -12,6 +12,7 @@ from mddb.database.work import Turn
 from mddb.errors import MddbError, suggest
 from mddb.model.learned import Model
 from mddb.model.method import Method
+from mddb.querylang.parser import name_text
 
 Parameters = Mapping[str, Any] | None
 
@@ -42,7 +43,7 @@ class Models:
         """Learn a model, in place of any that has its name, and give cross-validated figures."""
         listed, values = option_list(options)
         return self._execute(
-            f"TRAIN {_quoted(name)} USING {_quoted(method)}"
+            f"TRAIN {name_text(name)} USING {name_text(method)}"
             + (listed and f" {listed}")
             + f" LABEL {label}{f' GROUP BY {group}' if group else ''} FROM {bracketed(examples)}",
             {**(parameters or {}), **values},
@@ -50,26 +51,26 @@ class Models:
 
     def apply(self, name: str, to: str = EVERYTHING, parameters: Parameters = None) -> Result:
         """Store a model's conclusions, and give them."""
-        return self._execute(f"APPLY {_quoted(name)} TO {bracketed(to)}", parameters)
+        return self._execute(f"APPLY {name_text(name)} TO {bracketed(to)}", parameters)
 
     def retract(self, name: str, among: str = EVERYTHING, parameters: Parameters = None) -> Result:
         """Take a model's conclusions back."""
-        return self._execute(f"RETRACT {_quoted(name)} FROM {bracketed(among)}", parameters)
+        return self._execute(f"RETRACT {name_text(name)} FROM {bracketed(among)}", parameters)
 
     def attach(self, name: str, to: str = EVERYTHING) -> None:
         """Apply a model to files as they are ingested."""
-        self._execute(f"ATTACH {_quoted(name)} TO {bracketed(to)}", None)
+        self._execute(f"ATTACH {name_text(name)} TO {bracketed(to)}", None)
 
     def detach(self, name: str) -> None:
-        self._execute(f"DETACH {_quoted(name)}", None)
+        self._execute(f"DETACH {name_text(name)}", None)
 
     def inspect(self, name: str, table: str | None = None) -> Result:
         """The facts of a model, or one of its tables, such as `confusion`."""
-        return self._execute(f"INSPECT {_quoted(name)} {_quoted(table) if table else ''}", None)
+        return self._execute(f"INSPECT {name_text(name)} {name_text(table) if table else ''}", None)
 
     def drop(self, name: str) -> None:
         """Delete a model. Its conclusions stay."""
-        self._execute(f"DROP MODEL {_quoted(name)}", None)
+        self._execute("DROP MODEL $name", {"name": name})
 
     def register(self, method: Method[Any]) -> None:
         """Add a method for `TRAIN ... USING`, in place of any that has its name."""
@@ -89,12 +90,8 @@ class Models:
 def option_list(options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     """The text of a statement's options, and the parameters that it has for their values."""
     values = {f"_option{at}": each for at, each in enumerate(options.values())}
-    pairs = [f"{_quoted(each)} = ${at}" for each, at in zip(options, values, strict=True)]
+    pairs = [f"{name_text(each)} = ${at}" for each, at in zip(options, values, strict=True)]
     return f"({', '.join(pairs)})" if pairs else "", values
-
-
-def _quoted(name: str) -> str:
-    return f"`{name.replace('`', '``')}`"
 
 
 def bracketed(select: str) -> str:

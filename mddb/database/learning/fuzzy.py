@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from mddb.database.learning.methods import BuiltIn, check_range
+from mddb.database.learning.methods import BuiltIn
+from mddb.database.learning.options import check_range
 from mddb.errors import MddbError
 from mddb.mining.fuzzy.classifier import FuzzyRules
 from mddb.mining.fuzzy.descriptors import ACTIVITIES, LENGTHS, NAMES, descriptors
@@ -42,7 +43,7 @@ class FuzzyMethod(BuiltIn[list[float]]):
     def describe(
         self, document: Document, items: Sequence[Item], options: Options
     ) -> Sequence[list[float] | None]:
-        _check(options)
+        _validate(options)
         lengths, activities = [], []
         for each in document.segments:
             is_shot = each.kind == "shot" or (each.kind == "segment" and document.kind != "audio")
@@ -108,7 +109,7 @@ def _number(value: Any) -> float:
     return float(value) if type(value) in (int, float) and abs(value) < 1e300 else math.nan
 
 
-def _check(options: Options) -> None:
+def _validate(options: Options) -> None:
     words = options["words"]
     for name in "words", "properties":
         if not all(isinstance(each, str) for each in options[name]):

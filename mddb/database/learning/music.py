@@ -11,7 +11,8 @@ from mddb.classify.machines import GaussianMachines
 from mddb.classify.neighbours import Indices, Neighbours
 from mddb.classify.ranking import Numbers, gain_ratio, information_gain
 from mddb.classify.state import arrays_of, restored
-from mddb.database.learning.methods import BuiltIn, check_range
+from mddb.database.learning.methods import BuiltIn
+from mddb.database.learning.options import check_range
 from mddb.errors import MddbError
 from mddb.ingest.music import MUSIC
 from mddb.model.document import Document
@@ -52,7 +53,7 @@ class MusicMethod(BuiltIn[Music]):
         self, features: Sequence[Music], labels: Sequence[tuple[str, ...]], options: Options
     ) -> Model:
         names, codes = np.unique([each[0] for each in labels], return_inverse=True)
-        _check(options, len(names))
+        _validate(options, len(names))
         rows, owners = _rows(features, options, max(1, _ROWS // len(features)))
         estimator = _estimator(options)
         if isinstance(estimator, GaussianMachines):
@@ -80,7 +81,7 @@ class MusicMethod(BuiltIn[Music]):
         return predict
 
 
-def _check(options: Options, labels: int) -> None:
+def _validate(options: Options, labels: int) -> None:
     for name in "k", "members", "size":
         check_range(options, name, 1, 1000)
     selects = options["top"] or options["search"]

@@ -47,7 +47,7 @@ def train(
 ) -> tuple[Model, list[str]]:
     """The model with its cross-validated figures, and what the user should know of them."""
     examples = _gathered(work, statement, method, options)
-    _check(examples, statement, method)
+    _validate(examples, statement, method)
     options = {**options, "several": examples.several}
 
     def fit(among: Sequence[int]) -> Model:
@@ -89,8 +89,8 @@ def _gathered(work: Work, statement: Train, method: Method[Any], options: Option
     examples, describer = Examples(), Describer(work, method, method.level, options)
     own_property = any(key(each) == key(name) for each in _properties(label))
     unlabelled = guessed = untaught = 0
-    # In the order of uris, so that figures do not depend on which file was ingested first.
-    for document in itertools.chain.from_iterable(selection.read(sorted(found))):
+    taught: dict[str, list[Described]] = defaultdict(list)
+    for document in itertools.chain.from_iterable(selection.read(found)):
         rows = [hit for hit in found[document.uri] if hit.values[0] not in (None, "")]
         if own_property and any(
             key(each) == key(name) and is_concluded(document, each) for each in document.concluded
@@ -103,9 +103,12 @@ def _gathered(work: Work, statement: Train, method: Method[Any], options: Option
                 if is_guess(document, name, each.item):
                     guessed += 1
                 elif method.teaches(each.features, options):
-                    _add(examples, each, document.uri, statement)
+                    taught[document.uri].append(each)
                 else:
                     untaught += 1
+    for uri in sorted(taught):  # So that figures do not depend on which file was ingested first.
+        for each in taught[uri]:
+            _add(examples, each, uri, statement)
     examples.notices += describer.notices()
     if untaught:
         examples.notices.append(
@@ -146,7 +149,7 @@ def _add(examples: Examples, described: Described, uri: str, statement: Train) -
     examples.uris.append(uri)
 
 
-def _check(examples: Examples, statement: Train, method: Method[Any]) -> None:
+def _validate(examples: Examples, statement: Train, method: Method[Any]) -> None:
     counts = Counter(name for each in examples.labels for name in each)
     span, hint = statement.label.span, "\n".join(examples.notices)
     if not counts:

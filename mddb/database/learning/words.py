@@ -15,7 +15,8 @@ from sklearn.utils import murmurhash3_32
 from mddb.classify.state import arrays_of, restored
 from mddb.classify.term_machines import KERNELS, TermMachines
 from mddb.classify.terms import Buoys, NGrams, Words, collapsed, joined
-from mddb.database.learning.methods import BuiltIn, check_range
+from mddb.database.learning.methods import BuiltIn
+from mddb.database.learning.options import check_range
 from mddb.errors import MddbError
 from mddb.ingest.source import FileSource
 from mddb.model.document import Document
@@ -66,7 +67,7 @@ class WordsMethod(BuiltIn[Story]):
     def describe(
         self, document: Document, items: Sequence[Item], options: Options
     ) -> list[Story | None]:
-        _check(options)
+        _validate(options)
         readers = {"speech": _speech, "video": _video, "audio": _audio}
         story = {
             name: readers[name](document, options, self.check) for name in options["modalities"]
@@ -126,7 +127,7 @@ class WordsMethod(BuiltIn[Story]):
         return predict
 
 
-def _check(options: Options) -> None:
+def _validate(options: Options) -> None:
     modalities, kernels = options["modalities"], options["kernel"]
     for what, given, known in ("modalities", modalities, _WIDTHS), ("kernel", kernels, KERNELS):
         if not given or any(str(each) not in known for each in given):

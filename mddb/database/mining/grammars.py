@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from mddb.database.display import counted
-from mddb.database.learning.methods import chosen_options
+from mddb.database.learning.options import chosen_options
 from mddb.database.mining.survey import chosen
 from mddb.database.mining.words import Spelt, words
 from mddb.database.work import Work

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from mddb.database.display import counted
-from mddb.database.learning.methods import check_range, chosen_options
+from mddb.database.learning.options import check_range, chosen_options
 from mddb.database.mining import spelling
 from mddb.database.mining.observation import PAGE, Observer
 from mddb.database.mining.survey import Survey, chosen

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection, Iterator
 from functools import cache
 from typing import NamedTuple
@@ -40,7 +41,7 @@ def words(
             read = list(_read(work.store, list(batch), under.lower()))
         for uri, word in read:
             kept = [each for each in word if is_kept(each[0])]
-            found[uri] = Spelt([each[0] for each in kept], [each[1] for each in kept])
+            found[uri] = Spelt([sys.intern(each[0]) for each in kept], [each[1] for each in kept])
     return found
 
 
@@ -58,7 +59,7 @@ def _read(store: Store, uris: list[str], under: str) -> Iterator[tuple[str, _Wor
 
 def _of_trees(store: Store, docs: list[int], under: str) -> dict[int, _Word]:
     each = schema.elements.c
-    wanted = among(each.doc, docs)
+    wanted = among(each.doc, docs) & each.doc.between(min(docs, default=0), max(docs, default=0))
     tops = select(each.doc, each.id).where(wanted, each.tag == under if under else each.parent == 0)
     firsts = dict(sorted(map(tuple, store.read(tops)), reverse=True))
     holders = select(each.id).where(wanted, each.paged, each.tag.in_(() if under else _HOLDERS))

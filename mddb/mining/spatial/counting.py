@@ -147,20 +147,21 @@ def _situations(
     facts: Mapping[int, Sequence[Fact]], reference: int, hops: int
 ) -> Iterator[list[_Slot]]:
     """Facts that share an instant share the latest of their starts, so only starts are tried."""
-
-    def neighbours(source: int, instant: float) -> dict[int, list[str]]:
-        found = defaultdict(list)
-        for target, relation, start, end in facts.get(source, ()):
-            if start <= instant < end and (hops == 1 or relation != TOGETHER):
-                found[target].append(relation)
-        return found
-
-    mine = facts.get(reference, ())
-    sources = {reference, *(fact.target for fact in mine if hops == 2)}
-    for instant in {fact.start for source in sources for fact in facts.get(source, ())}:
-        first = neighbours(reference, instant).items()
+    sources = {reference, *(fact.target for fact in facts.get(reference, ()) if hops == 2)}
+    starting = defaultdict(list)
+    for source in sources:
+        for fact in facts.get(source, ()):
+            starting[fact.start].append((source, fact))
+    holding: list[tuple[int, Fact]] = []
+    for instant in sorted(starting):
+        holding = [each for each in holding + starting[instant] if instant < each[1].end]
+        neighbours: dict[int, dict[int, list[str]]] = defaultdict(dict)
+        for source, (target, relation, _, _) in holding:
+            if hops == 1 or relation != TOGETHER:
+                neighbours[source].setdefault(target, []).append(relation)
+        first = neighbours[reference].items()
         if hops == 1:
             yield [(each,) for each in first]
         else:
-            onward = ((one, two) for one in first for two in neighbours(one[0], instant).items())
+            onward = ((one, two) for one in first for two in neighbours[one[0]].items())
             yield [(one, two) for one, two in onward if two[0] != reference]
