@@ -62,7 +62,8 @@ class Batch:
         """The one view that it is in, and the number of its identity."""
         self.presences: dict[int, Presence] = {}
         self.doubtful: list[int] = []
-        self.tracks: dict[int, bytes] = {}
+        self.mean_areas: dict[int, float] = {}
+        """Of the boxes of its track."""
         self.described: dict[int, Object] = {}
         """Those that get a row in `details`."""
         # Of every edge:
@@ -108,7 +109,8 @@ class Batch:
             if each.doubtful:
                 self.doubtful.append(at)
             if each.track:
-                self.tracks[at] = packed(row[1:] for row in each.track)
+                areas = [(x1 - x0) * (y1 - y0) for _, x0, y0, x1, y1 in each.track]
+                self.mean_areas[at] = sum(areas) / len(areas)
             if (
                 each.name is not None
                 or each.text is not None

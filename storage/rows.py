@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 from sqlalchemy import Table
 
@@ -136,8 +137,7 @@ class Rows:
         self.catalog.has_views |= bool(batch.views or batch.doubtful)
         boxes = _boxes(batch.boxes)
         areas = _areas(boxes)
-        for at, track in batch.tracks.items():
-            areas[at] = _areas(_boxes(track)).mean()
+        areas[list(batch.mean_areas)] = list(batch.mean_areas.values())
         standing_out: Any = prominence(areas)  # type: ignore[arg-type]
         certain = np.nan_to_num(nodes["confidence"], nan=1.0)
         nodes["weight"] = (certain * np.nan_to_num(standing_out, nan=1.0)).astype(np.float32)
@@ -157,13 +157,13 @@ class Rows:
             whole = found.start, found.end
             if len(found.pieces) == 1:
                 every = schema.HEAD | schema.STRETCH | schema.PIECE
-                rows.append((at, every, *found.pieces[0], *whole))
+                rows.append((at, every, *astuple(found.pieces[0]), *whole))
                 continue
             box = next((piece.box for piece in found.pieces if piece.box), None)
             for position, stretch in enumerate(found.stretches()):
                 role = schema.STRETCH | (0 if position else schema.HEAD)
                 rows.append((at, role, *stretch, box, *whole))
-            rows += [(at, schema.PIECE, *piece, *whole) for piece in found.pieces]
+            rows += [(at, schema.PIECE, *astuple(piece), *whole) for piece in found.pieces]
         ats, roles, t0, t1, boxes, start, end = zip(*rows, strict=True)
         chosen = np.array(ats)
         columns = {name: column.take(chosen) for name, column in nodes.items()}

@@ -13,8 +13,9 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from mddb.model.document import Document, Object, Segment
@@ -32,7 +33,7 @@ Edge = tuple[str, int, int, float]
 """A relation's type, the numbers of the nodes at its ends, and its degree."""
 
 
-class Joined(NamedTuple):
+class Joined(Struct, frozen=True, gc=False):
     """A node of the graph view that is not simply one of the document's objects."""
 
     identity: int
@@ -210,8 +211,8 @@ class _Joiner:
                     staying.add(this)
                 elif this not in spoken:
                     for segment, part in spoken[other].items():
-                        unseen = [piece._replace(box=None) for piece in part.pieces]
-                        heard[this][segment].append(part._replace(pieces=unseen))
+                        unseen = tuple(replace(piece, box=None) for piece in part.pieces)
+                        heard[this][segment].append(replace(part, pieces=unseen))
         for at, parts in spoken.items():
             self.move(at, dict(parts))
         for at, visits in heard.items():
@@ -252,7 +253,7 @@ class _Joiner:
                 present[segment].append(at)
         for segment, here in sorted(present.items()):
             here.sort(key=lambda at: ((at, segment) in self.guests, not self.is_semantic(at)))
-            members = [member for at in here for member in self.groups[at]]
+            members = tuple(member for at in here for member in self.groups[at])
             parts = [
                 _unseen(self.objects[at]) if (at, segment) in self.guests else self.objects[at]
                 for at in here

@@ -6,7 +6,8 @@ import heapq
 import itertools
 from collections.abc import Iterable, Sequence
 from math import inf
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from mddb.model.document import Box, Document, Object, Segment
 from mddb.model.embedded import MARKUP
@@ -17,7 +18,8 @@ INSTANT = 1e-9
 """How long an object lasts that ends when it starts, so that it still overlaps its neighbours."""
 
 
-class Piece(NamedTuple):
+# Neither can be part of a cycle. Tracking them would take the collector as long as making them.
+class Piece(Struct, frozen=True, order=True, gc=False):
     """A time in which an object is there and its box, if it has one, stays the same."""
 
     start: float
@@ -25,20 +27,19 @@ class Piece(NamedTuple):
     box: Box | None
 
 
-class Presence(NamedTuple):
+class Presence(Struct, frozen=True, gc=False):
     """A node's whole span, and the ordered pieces of it that lie in one segment."""
 
     start: float
     end: float
-    pieces: Sequence[Piece]
+    pieces: tuple[Piece, ...]
 
     def stretches(self) -> list[Interval]:
         """The unbroken stretches."""
         joined: list[Interval] = []
-        for start, end, _ in self.pieces:
-            if joined and joined[-1][1] == start:
-                start = joined.pop()[0]
-            joined.append((start, end))
+        for piece in self.pieces:
+            goes_on = joined and joined[-1][1] == piece.start
+            joined.append((joined.pop()[0] if goes_on else piece.start, piece.end))
         return joined
 
 
@@ -76,8 +77,10 @@ _TIMELESS = Segment("")
 
 def span(*sources: Object | Segment) -> Interval:
     """The first start and the first end that the sources give. What none gives is infinite."""
-    start = next((each.start for each in sources if each.start is not None), None)
-    end = next((each.end for each in sources if each.end is not None), inf)
+    start, end = None, inf
+    for each in reversed(sources):
+        start = start if each.start is None else each.start
+        end = end if each.end is None else each.end
     if start is None:
         return (-inf if end == inf else 0.0), end
     return start, max(start, end)
@@ -87,13 +90,16 @@ def presence(each: Object, segment: Segment) -> Presence:
     """An object's presence: each box of a track holds until the next."""
     start, end = span(each, segment)
     last = end if end > start else start + INSTANT
-    boxes = [(-inf, each.box), *((row[0], row[1:]) for row in each.track or ()), (inf, None)]
-    pieces = [
-        Piece(max(begin, start), min(until, last), box)
-        for (begin, box), (until, _) in itertools.pairwise(boxes)
-        if begin < last and until > start
-    ]
-    return Presence(start, end, pieces)
+    pieces, begin, box = [], start, each.box
+    for row in each.track or ():
+        if row[0] >= last:
+            break
+        if row[0] > begin:
+            pieces.append(Piece(begin, row[0], box))
+            begin = row[0]
+        box = row[1:]
+    pieces.append(Piece(begin, last, box))
+    return Presence(start, end, tuple(pieces))
 
 
 def clipped(found: Presence, start: float, end: float) -> Presence:
@@ -103,7 +109,7 @@ def clipped(found: Presence, start: float, end: float) -> Presence:
         for piece in found.pieces
         if piece.start < end and piece.end > start
     ]
-    return Presence(found.start, found.end, pieces)
+    return Presence(found.start, found.end, tuple(pieces))
 
 
 def united(several: Iterable[Presence]) -> Presence:
@@ -115,7 +121,7 @@ def united(several: Iterable[Presence]) -> Presence:
         ((piece, rank) for rank, each in enumerate(several) for piece in each.pieces),
         key=lambda entry: -entry[0].start,
     )
-    times = sorted({time for piece, _ in waiting for time in piece[:2]})
+    times = sorted({time for piece, _ in waiting for time in (piece.start, piece.end)})
     current: list[tuple[bool, int, Piece]] = []
     pieces: list[Piece] = []
     for start, end in itertools.pairwise(times):
@@ -129,4 +135,5 @@ def united(several: Iterable[Presence]) -> Presence:
             if pieces and pieces[-1].end == start and pieces[-1].box == box:
                 start = pieces.pop().start
             pieces.append(Piece(start, end, box))
-    return Presence(min(each.start for each in several), max(each.end for each in several), pieces)
+    start, end = min(each.start for each in several), max(each.end for each in several)
+    return Presence(start, end, tuple(pieces))

@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 import msgspec
 from lxml import etree
+from msgspec.structs import astuple
 
 from mddb.formats.conceptual import Thing, conceptual, size_of
 from mddb.formats.mpeg7.terms import INVERSES, NAMESPACE, OURS, XSI, XSI_TYPE, duration, time_point
@@ -203,7 +204,7 @@ class _Writer:
         target = self._refer(thing.unit.id, [each.id])
         _add(region, "Relation", type=f"{_STANDARD}depicts", target=target)
         locator = region
-        for at, (start, end, box) in enumerate(pieces if moving else pieces[:1]):
+        for at, (start, end, box) in enumerate(map(astuple, pieces if moving else pieces[:1])):
             if moving and box:
                 locator = locator if at else _add(region, "SpatioTemporalLocator")
                 path = _add(locator, "ParameterTrajectory", motionModel="still")
