@@ -12,7 +12,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from mddb.ingest.companions import companions
+from mddb.ingest.companions import companions, listed
 from mddb.ingest.readers import IMAGE_SUFFIXES, RECORDING_SUFFIXES
 
 _MEDIA_SUFFIXES = tuple(IMAGE_SUFFIXES | RECORDING_SUFFIXES)
@@ -85,7 +85,8 @@ class _Walker:
         self._database = database.resolve() if database else None
         self._folders: set[tuple[int, int]] = set()
         self._links: deque[str] = deque()
-        self._beside: dict[str, tuple[dict[str, list[str]], set[str]]] = {}
+        self._beside: dict[str, dict[str, list[str]]] = {}
+        self._claimed: set[str] = set()
         self.found: dict[str, Facts] = {}
         self.problems: list[Problem] = []
 
@@ -94,6 +95,8 @@ class _Walker:
             self._named(Path(path))
         while self._links:
             self._tree(self._links.popleft())
+        for path in self._claimed:  # Last, as subtitles may be reached before their recording.
+            self.found.pop(path, None)
 
     def _named(self, path: Path) -> None:
         try:
@@ -108,12 +111,10 @@ class _Walker:
         elif not self._passed_over(str(path), path.name, path.is_symlink()):
             folder = str(path.parent)
             if folder not in self._beside:
-                self._beside[folder] = {}, set()
-                with suppress(OSError):
-                    self._beside[folder] = _claims(sorted(os.listdir(folder)))  # noqa: PTH208
-            beside, claimed = self._beside[folder]
-            if path.name not in claimed and str(path) not in self.found:
-                self._add(str(path), path.name, beside, named=True)
+                names = listed(path.parent)
+                self._beside[folder] = self._claim(folder, names, names)
+            if str(path) not in self.found:
+                self._add(str(path), path.name, self._beside[folder], named=True)
 
     def _tree(self, root: str) -> None:
         folders, found = [root], self.found
@@ -126,18 +127,20 @@ class _Walker:
                 continue
             files = []
             below: list[str] = []
+            folder_names = []
             for entry in entries:
                 if entry.is_file(follow_symlinks=False):
                     files.append(entry)
                 elif os.path.isdir(entry):  # noqa: PTH112
+                    folder_names.append(entry.name)
                     if not entry.name.startswith("."):
                         (self._links if entry.is_symlink() else below).append(entry.path)
                 elif entry.is_symlink() and self._leads_to_file(entry):
                     files.append(entry)
             folders += reversed(below)
-            beside, claimed = _claims([entry.name for entry in files])
+            beside = self._claim(folder, [entry.name for entry in files], folder_names)
             for entry in files:
-                if (path := entry.path) in found or (claimed and entry.name in claimed):
+                if (path := entry.path) in found or path in self._claimed:
                     continue
                 if beside:
                     self._add(path, entry.name, beside)
@@ -180,6 +183,12 @@ class _Walker:
         dead = not os.path.exists(link)  # noqa: PTH110
         return link.name.lower().endswith(_MEDIA_SUFFIXES) if dead else link.is_file()
 
+    def _claim(self, folder: str, names: list[str], below: list[str]) -> dict[str, list[str]]:
+        """The companions of a folder's files, which are then no files of their own."""
+        beside, start = companions(folder, names, below), os.path.join(folder, "")  # noqa: PTH118
+        self._claimed.update(start + name for each in beside.values() for name in each)
+        return beside
+
     def _add(self, path: str, name: str, beside: dict[str, list[str]], named: bool = False) -> None:
         paths = tuple(path.removesuffix(name) + each for each in beside.get(name, ()))
         try:
@@ -189,9 +198,3 @@ class _Walker:
 
     def _fail(self, path: str, error: Exception) -> None:
         self.problems.append(Problem(path, getattr(error, "strerror", None) or str(error)))
-
-
-def _claims(names: list[str]) -> tuple[dict[str, list[str]], set[str]]:
-    """Each file's companions, and all of those."""
-    beside = companions(names)
-    return beside, {name for each in beside.values() for name in each}

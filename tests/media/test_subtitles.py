@@ -178,12 +178,29 @@ def test_unreadable_subtitles_are_noted_and_the_video_is_kept(tmp_path, clip, sh
         ("tape.mp4", "tape_en.srt", "en"),
         ("tape-of.mp4", "tape-of.srt", None),
         ("tape.dat", "tape.srt", None),
+        ("tape.mp4", "Subs/Tape.de.srt", "de"),
+        ("tape.mp4", "subtitles/tape/2_English.srt", None),
+        ("tape.mp4", "Subs/3_fre.srt", "fre"),
     ],
 )
 def test_subtitles_as_people_name_them(tmp_path, clip, outline, film, subtitles, language):
+    (tmp_path / subtitles).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / subtitles).write_text(SRT, "utf-8")
     (unit,) = (e for e in outline(clip.rename(tmp_path / film)).units if e.layer == "semantic")
     assert unit.objects[0].properties == (language and {"language": language})
+
+
+def test_a_folder_of_subtitles_serves_only_the_recordings_that_it_is_for(tmp_path, clip, shelf):
+    (subs := tmp_path / "Subs").mkdir()
+    for name in "2_English.srt", "ep2.srt":
+        (subs / name).write_text(SRT.replace("1984", name), "utf-8")
+    report = shelf.ingest(subs, clip)
+    assert [each.path for each in report.notes] == [str(subs / "ep2.srt")]
+    assert (speech(shelf[clip])[1][2], len(speech(shelf[clip]))) == ("2_English.srt", 3)
+    assert shelf.ingest(tmp_path).ingested == 0
+    second = write_video(tmp_path / "ep2.mp4", [corners()] * 5)
+    assert [each.path for each in shelf.ingest(tmp_path).notes] == [str(subs / "2_English.srt")]
+    assert (speech(shelf[clip]), speech(shelf[second])[1][2]) == ([], "ep2.srt")
 
 
 def test_subtitles_that_find_no_recording_are_named(tmp_path, clip, shelf):
