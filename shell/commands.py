@@ -121,7 +121,7 @@ def _demo(args: Arguments) -> bool:
 @command(
     "ingest",
     DB,
-    argument("paths", metavar="PATH", nargs="*", help="a file, or a folder to walk"),
+    argument("paths", metavar="PATH", nargs="+", help="a file, or a folder to walk"),
     argument("--steps", **STEPS, help="run only these steps, and those that they need"),
     argument("--skip", **STEPS, default=[], help="leave these steps out"),
     argument("--jobs", type=_count, metavar="N", help="how many files to work on at once"),
@@ -133,11 +133,7 @@ def _demo(args: Arguments) -> bool:
         metavar="SECONDS",
         help="stop a step that makes no progress for so long; default: 600; 0 for never",
     ),
-    argument(
-        "--retry",
-        action="store_true",
-        help="also try files that crashed or hung before; without a PATH, all that failed",
-    ),
+    argument("--retry", action="store_true", help="also try files that crashed or hung before"),
     argument("--prune", action="store_true", help="remove the documents whose files are gone"),
     argument(
         "--password",
@@ -151,11 +147,9 @@ def _ingest(args: Arguments) -> bool:
     if not args.cluster:
         mddb.start_worker(args.paths)
     passwords = [*args.password, *os.environ.get("MDDB_PDF_PASSWORD", "").splitlines()]
-    if not args.paths and (args.prune or not args.retry):
-        raise mddb.UsageError("ingest needs a PATH: a file, or a folder to walk")
     options = {name: vars(args)[name] for name in ("steps", "skip", "jobs", "retry", "prune")}
     options |= {"executor": args.cluster, "timeout": args.timeout or None}
-    with mddb.connect(args.db, create=bool(args.paths)) as db:
+    with mddb.connect(args.db) as db:
         report = progress.ingest(db, args.paths, passwords=passwords, **options)
     return report.ok and not (args.steps and report.missing_models)
 

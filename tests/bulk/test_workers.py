@@ -48,7 +48,7 @@ def test_a_crash_costs_one_step_of_one_file_and_waits_for_a_retry(db, media, see
     report = db.ingest(media, jobs=1)
     assert "not tried again" in causes(report)["crash"]
     assert (report.unchanged, seer.seen()) == (1, [])
-    report = db.ingest(retry=True, jobs=1)
+    report = db.ingest(media, retry=True, jobs=1)
     assert (report.ingested, report.ok, seer.seen()) == (1, True, ["crash"])
     assert db.execute("SHOW FAILURES").fetchall() == []
 
@@ -151,9 +151,11 @@ def test_the_command_keeps_failures_through_compaction_and_fails_again(tmp_path,
     assert [main([*ingest, str(media)]), main(["compact", path])] == [1, 0]
     assert main(["query", path, "SHOW FAILURES"]) == 0
     assert "empty file" in capsys.readouterr().out
-    assert [main([*ingest, "--retry"]), main(ingest)] == [1, 2]
+    assert main([*ingest, str(media), "--retry"]) == 1
     picture(bad)
-    assert main([*ingest, "--retry"]) == 0
+    with mddb.connect(path) as db, pytest.raises(mddb.UsageError, match="needs the paths"):
+        db.ingest(retry=True)  # The listed paths may be anyone's choice.
+    assert main([*ingest, str(media), "--retry"]) == 0
     with mddb.connect(path) as db:
         assert (db.execute("SHOW FAILURES").fetchall(), db.get(bad).kind) == ([], "image")
 

@@ -14,7 +14,7 @@ from mddb.database.ingestion.report import Note, Report
 from mddb.database.ingestion.run import Run
 from mddb.database.ingestion.scan import Scan
 from mddb.database.library import Library
-from mddb.errors import MddbError
+from mddb.errors import MddbError, UsageError
 from mddb.ingest.jobs import Bench, Fault
 from mddb.ingest.progress import Progress
 from mddb.ingest.steps import STRUCTURE, Plan
@@ -39,8 +39,10 @@ def ingest(
     """Bring the library up to date with the files under `paths`, as `Database.ingest` tells."""
     began = time.monotonic()
     _check(jobs, executor, timeout)
+    # Never the failures' own paths: a database from someone else could list any of the user's.
+    if not (paths := list(paths)) and retry:
+        raise UsageError("a retry needs the paths to try again; SHOW FAILURES lists what failed")
     ledger = Ledger(library.store, retry=retry)
-    paths = list(paths) or [each for each in ledger.kept if retry and os.path.lexists(each)]
     scan = Scan(library.store, plan, paths, retry=retry)
     _settle_the_rest(ledger, scan, plan)
     run = Run(library, plan, scan, ledger, progress)
