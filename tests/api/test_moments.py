@@ -19,6 +19,8 @@ from shelf import CAR, LEFT_OF, PERSON
 
 import mddb
 from mddb import Document, Mapping, Members, Object, Segment, Unit
+from mddb.database.moments import guide
+from mddb.model.graph import graph_of
 
 
 def only(db, query, name):
@@ -184,3 +186,14 @@ def test_graphs(db):
         "semantic",
     }
     assert list(layers.edges(data="mapping")) == [(("file", "file"), ("s2", "shot"), True)]
+
+
+def test_the_moments_of_a_long_recording_join_its_objects_once(monkeypatch):
+    lines = tuple(Object(f"c{n}", "Speech", text=f"{n}", start=n, end=n + 0.5) for n in range(20))
+    made = []
+    monkeypatch.setattr(guide, "graph_of", lambda *given: made.append(given) or graph_of(*given))
+    with mddb.connect(":memory:") as db:
+        db.add(Document("tape", "audio", units=(Unit("u", "semantic", objects=lines),)))
+        moments = list(db.execute("SELECT [Speech ?s] ORDER BY start").moments())
+    assert [each.marks[0].text for each in moments] == [each.text for each in lines]
+    assert len(made) == 1

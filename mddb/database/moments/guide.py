@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import cycle
+from itertools import accumulate, cycle
 from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,12 +55,34 @@ class _Node(NamedTuple):
     pieces: Sequence[Piece]
 
 
+class _Place:
+    """The graph of one segment, with its nodes by id: joined ones first, then each as given."""
+
+    def __init__(self, graph: Graph, segment: Segment) -> None:
+        self._graph, self._segment = graph, segment
+        self._numbers: dict[str, list[int]] = defaultdict(list)
+        count = len(graph.objects)
+        for node in (*range(count, count + len(graph.joined)), *range(count)):
+            self._numbers[graph.object(node).id].append(node)
+
+    def find(self, match: Values, unit: str | None) -> _Node | None:
+        graph, count = self._graph, len(self._graph.objects)
+        for at in self._numbers.get(match["id"], ()):
+            if unit in (None, graph.document.units[graph.units[graph.members(at)[0]]].id):
+                each, joined = graph.object(at), at >= count and graph.joined[at - count].presence
+                node = _Node(each, (joined or presence(each, self._segment)).pieces)
+                if _fits(match, node):
+                    return node
+        return None
+
+
 class Guide:
     """A document by its segments. It joins objects only in those that are asked for."""
 
     def __init__(self, record: bytes, speech: Container[str]) -> None:
         self._record, self._speech = record, speech
-        self._outline = found = records.unpack_as(record, _Outline)
+        found = records.unpack_as(record, _Outline)
+        self._unread_mappings = found.mappings
         self._bare = Document(
             found.uri, found.kind, found.properties, found.segments, origin=found.origin
         )
@@ -67,6 +90,8 @@ class Guide:
         self._unread: dict[str, list[_UnreadUnit]] = defaultdict(list)
         for unit in found.units:
             self._unread[unit.segment or ""].append(unit)
+        self._homes = {unit.id: unit.segment for unit in found.units}
+        self._places: dict[str, _Place] = {}
 
     @cached_property
     def document(self) -> Document:
@@ -119,48 +144,45 @@ class Guide:
 
     def _candidates(self, row: Values, window: tuple[float, float]) -> list[Segment]:
         """The segments that a row may lie in. One of a scene names only the first of them."""
-        segments, named = self._bare.segments, row.get("segment")
-        for unit in self._outline.units if "unit" in row else ():
-            if unit.id == row["unit"]:
-                return [self.segment(unit.segment) if unit.segment else whole(self._bare)]
-        if named is not None:
-            first = self.segment(named)
-            if first.scene is None or not span(first)[1] < window[1] - INSTANT < inf:
-                return [first]
-            segments = tuple(each for each in segments if each.scene == first.scene)
-        if (page := row.get("page")) is not None:
-            segments = tuple(each for each in segments if each.page == page)
+        if row.get("unit") in self._homes:
+            home = self._homes[row["unit"]]
+            return [self.segment(home) if home else whole(self._bare)]
         start, end = window
+        scene, page = None, row.get("page")
+        if (named := row.get("segment")) is not None:
+            first = self.segment(named)
+            if (scene := first.scene) is None or not span(first)[1] < end - INSTANT < inf:
+                return [first]
+        ended, begun = self._bounds
+        near = self._bare.segments[bisect_right(ended, start) : bisect_right(begun, max(window))]
         found = [
-            s for s in segments if span(s)[1] > start and (span(s)[0] < end or span(s)[0] <= start)
+            s
+            for s in near
+            if scene in (None, s.scene) and page in (None, s.page)
+            if span(s)[1] > start and (span(s)[0] < end or span(s)[0] <= start)
         ]
         if page is not None and found:
             return found
         return [whole(self._bare), *found]
+
+    @cached_property
+    def _bounds(self) -> tuple[list[float], list[float]]:
+        """For each segment, the last end up to it and the first start from it on. Both ascend."""
+        spans = [span(each) for each in self._bare.segments]
+        starts = accumulate((start for start, _ in reversed(spans)), min)
+        return list(accumulate((end for _, end in spans), max)), list(starts)[::-1]
 
     def _locate(
         self, matches: list[Values], candidates: list[Segment], unit: str | None
     ) -> tuple[Segment, list[_Node | None]]:
         """The first segment that shows a match or else holds one, and each match's node there."""
         best: tuple[Segment, list[_Node | None]] | None = None
-        ids = {each["id"] for each in matches}
         for segment in candidates if matches else ():
-            units = [
-                Unit(
-                    u.id,
-                    u.layer,
-                    u.segment,
-                    msgspec.json.decode(u.objects, type=tuple[Object, ...]),
-                )
-                for u in self._unread.get(segment.id, ())
-            ]
-            if any(each.id in ids for u in units for each in u.objects):
-                known = self._nodes(self._graph(segment, units), segment, ids, unit)
-                nodes = [next((n for n in known if _fits(each, n)), None) for each in matches]
-                if any(piece.box for node in nodes if node for piece in node.pieces):
-                    return segment, nodes
-                if best is None and any(nodes):
-                    best = segment, nodes
+            nodes = [self._place(segment).find(each, unit) for each in matches]
+            if any(piece.box for node in nodes if node for piece in node.pieces):
+                return segment, nodes
+            if best is None and any(nodes):
+                best = segment, nodes
         return best or (candidates[0], [None] * len(matches))
 
     def _on_show(self, time: float | None, candidates: list[Segment]) -> Segment:
@@ -170,25 +192,16 @@ class Guide:
         segments = candidates[1:] or self._bare.segments or candidates
         return next((s for s in segments if time is None or time < span(s)[1]), segments[-1])
 
-    def _nodes(
-        self, graph: Graph, segment: Segment, ids: set[str], unit: str | None
-    ) -> list[_Node]:
-        def is_in_unit(at: int) -> bool:
-            return unit in (None, graph.document.units[graph.units[at]].id)
+    def _place(self, segment: Segment) -> _Place:
+        if segment.id not in self._places:
+            self._places[segment.id] = _Place(self._graph(segment), segment)
+        return self._places[segment.id]
 
-        nodes = [
-            _Node(node.object, (node.presence or presence(node.object, segment)).pieces)
-            for node in graph.joined
-            if node.object.id in ids and is_in_unit(node.members[0])
+    def _graph(self, segment: Segment) -> Graph:
+        units = [
+            Unit(u.id, u.layer, u.segment, msgspec.json.decode(u.objects, type=tuple[Object, ...]))
+            for u in self._unread.get(segment.id, ())
         ]
-        plain = [
-            _Node(each, presence(each, segment).pieces)
-            for at, each in enumerate(graph.objects)
-            if each.id in ids and is_in_unit(at)
-        ]
-        return nodes + plain
-
-    def _graph(self, segment: Segment, units: list[Unit]) -> Graph:
         names = {each.id for each in units}
         mappings = (m for name in names for m in self._mappings[name] if m.target.unit in names)
         part = replace(
@@ -202,7 +215,7 @@ class Guide:
     @cached_property
     def _mappings(self) -> dict[str, list[UnitMapping]]:
         found = defaultdict(list)
-        for each in msgspec.json.decode(self._outline.mappings, type=list[UnitMapping]):
+        for each in msgspec.json.decode(self._unread_mappings, type=list[UnitMapping]):
             found[each.source.unit].append(each)
         return found
 
@@ -214,7 +227,7 @@ def _matches_in(value: Any) -> list[Values]:
 def _fits(match: Values, node: _Node) -> bool:
     """An id is unique only within its unit."""
     each, box = node.object, match.get("box")
-    if match["id"] != each.id or match.get("confidence", each.confidence) != each.confidence:
+    if match.get("confidence", each.confidence) != each.confidence:
         return False
     if "box" not in match:
         return True
