@@ -171,3 +171,38 @@ def test_explain_keeps_values_out_of_the_sql(db):
     assert "ronaldo" in stages["parameters"]
     assert "ronaldo" not in stages["sql"].lower()
     assert stages["plan"]
+
+
+@pytest.mark.parametrize("scope", ["SEGMENT", "SCENE", "DOCUMENT"])
+def test_a_new_object_lasts_as_long_as_the_match_in_any_scope(db, scope):
+    line = mddb.Object("a", "Speech", text="miaow", start=3.0, end=4.0)
+    unit = mddb.Unit("u", "semantic", objects=(line,))
+    db.add(mddb.Document("tape", "audio", {"duration": 9}, units=(unit,)))
+    db.execute(f'INSERT [Cow] INTO (SELECT [Speech ~ "miaow"] WITHIN {scope})')
+    assert rows(db, "SELECT [Cow] RETURN start, end") == [(3.0, 4.0)]
+
+
+def test_a_photo_stays_one_place_when_the_whole_of_it_is_annotated(db):
+    unit = mddb.Unit("u", "semantic", "s", (mddb.Object("a", "Zebra"),))
+    db.add(mddb.Document("photo", "image", segments=(mddb.Segment("s"),), units=(unit,)))
+    db.execute("INSERT [Cow] INTO (SELECT [Zebra] WITHIN DOCUMENT)")
+    assert rows(db, "SELECT [Zebra], [Cow] RETURN uri") == [("photo",)]
+
+
+def test_a_new_property_has_one_spelling(db):
+    db.execute('INSERT DOCUMENT "note" SET doc.Shelf = 1, doc.shelf = 2')
+    assert db.get("note").properties == {"Shelf": 2}
+
+
+@pytest.mark.parametrize("begin", ["", "BEGIN;"])
+def test_a_change_that_is_stored_in_parts_is_still_all_or_none(db, monkeypatch, begin):
+    monkeypatch.setattr("mddb.database.statements.edits._HELD_BYTES", 0)
+    for end in 9, 8, 2:
+        unit = mddb.Unit("u", "semantic", objects=(mddb.Object("a", "Cow", start=0, end=end),))
+        db.add(mddb.Document(f"tape{end}", units=(unit,)))
+    update = "UPDATE (SELECT [Cow ?c] ORDER BY end DESC) SET ?c.start = $start"
+    with pytest.raises(mddb.MddbError, match="ends before"):
+        db.execute(begin + update, {"start": 5})
+    assert rows(db, "SELECT [Cow] RETURN start") == [(0,)] * 3
+    assert rows(db, update, start=1) == [(3,)]
+    assert rows(db, "SELECT [Cow] RETURN start") == [(1,)] * 3

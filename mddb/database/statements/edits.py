@@ -16,6 +16,7 @@ from mddb.model.document import Document, Object, Relation
 from mddb.model.editing import Editor, changed
 from mddb.model.facets import TEXTURES, facet_word
 from mddb.model.graph import Graph
+from mddb.model.validation import normalised
 from mddb.model.vocabulary import key
 from mddb.querylang import syntax as s
 from mddb.querylang.binding_expressions import BOX_FIELDS, property_spelling
@@ -33,6 +34,8 @@ _FIELDS = (
     "colors",
     "textures",
 )
+_HELD_BYTES, _OBJECT_BYTES = 100_000_000, 4_000
+"""How much memory changed documents may take until they are stored, and what an object takes."""
 
 Change = Callable[[Editor, Graph, list[Hit]], Iterable[object]]
 """Changes one document, and gives something that tells apart each thing that it changed."""
@@ -40,17 +43,21 @@ Change = Callable[[Editor, Graph, list[Hit]], Iterable[object]]
 
 def edit(reader: Reader, statement: s.Edit, text: str) -> Result:
     """All of a statement's changes are stored, or none."""
+    is_part = reader.library.store.in_transaction
     with reader.library.store.atomic():
-        return _Edit(reader, text).run(statement)
+        return _Edit(reader, text, is_part=is_part).run(statement)
 
 
 class _Edit:
-    def __init__(self, reader: Reader, text: str) -> None:
+    def __init__(self, reader: Reader, text: str, *, is_part: bool) -> None:
         self._reader, self._library, self._text = reader, reader.library, text
+        self._is_part = is_part
+        """Of a larger transaction, which a refusal must leave as it was."""
         self._patterns = reader.binder().patterns
         self._of_document: dict[str, Any] = {}
         self._of_objects: dict[str, dict[str, Any]] = {}
         self._assigned: list[s.Variable] = []
+        self._spellings: dict[str, str] = {}
 
     def run(self, statement: s.Edit) -> Result:
         for each in getattr(statement, "assignments", ()):
@@ -84,24 +91,42 @@ class _Edit:
 
     def _apply(self, target: s.Target, variables: Iterable[s.Variable], change: Change) -> int:
         found = hits(self._reader, target, variables, self._text)
-        documents, count = [], 0
-        for graph in self._library.graphs(list(found), assets=True):
-            editor = Editor(graph.document)
-            count += len(set(change(editor, graph, found[graph.document.uri])))
-            if (document := self._described(editor.document())) != graph.document:
-                documents.append(document)
-        self._library.put(documents)
-        return count
+        uris, library = list(found), self._library
+
+        def edited(uris: list[str], *, assets: bool) -> Iterator[tuple[int, Document | None]]:
+            for graph in library.graphs(uris, assets=assets):
+                editor = Editor(graph.document)
+                count = len(set(change(editor, graph, found[graph.document.uri])))
+                document = self._described(editor.document())
+                yield count, None if document == graph.document else normalised(document)
+
+        held: list[Document] = []
+        total = size = 0
+        is_unchecked = self._is_part
+        for at, (count, document) in enumerate(edited(uris, assets=True), 1):
+            total += count
+            if document:
+                held.append(document)
+                size += _weight(document)
+            if size > _HELD_BYTES:
+                for _, later in edited(uris[at:], assets=False) if is_unchecked else ():
+                    if later:
+                        library.checked(later)
+                library.put(held, are_normal=True)
+                held, size, is_unchecked = [], 0, False
+        library.put(held, are_normal=True)
+        return total
 
     # SET
 
     def _assign(self, assignment: s.Assignment) -> None:
         owner, field, value = assignment.owner, assignment.field, assignment.value
         folded, catalog = field.text.casefold(), self._patterns.catalog
-        known = (
+        stored = (
             catalog.document_properties if isinstance(owner, s.Name) else catalog.object_properties
         )
-        name = property_spelling(field.text, known) or field.text
+        name = property_spelling(field.text, stored)
+        name = name or self._spellings.setdefault(folded, field.text)
         if folded in (("uri",) if isinstance(owner, s.Name) else ("id", *BOX_FIELDS)):
             raise QueryError(f"{owner.text}.{field.text} cannot be changed", field.span)
         if isinstance(owner, s.Name):
@@ -236,6 +261,11 @@ class _Edit:
             colors=colors or None,
             textures=tuple(textures) or None,
         )
+
+
+def _weight(document: Document) -> int:
+    objects = 1 + len(document.tree) + sum(len(unit.objects) for unit in document.units)
+    return _OBJECT_BYTES * objects + sum(len(each.data) for each in document.assets)
 
 
 def _changed(what: str, count: int) -> Result:

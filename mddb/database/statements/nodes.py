@@ -12,7 +12,7 @@ from mddb.database.targets import Hit
 from mddb.errors import QueryError
 from mddb.model.document import Object
 from mddb.model.editing import Editor
-from mddb.model.graph import Graph
+from mddb.model.graph import WHOLE, Graph
 from mddb.model.vocabulary import key
 
 _OF_MEANING = ("type", "name", "confidence")
@@ -29,14 +29,23 @@ def placed(
         if len(homes) > 1:
             raise QueryError("objects in different pictures or pages cannot be related")
         (segment,) = homes
-    unit, whole = editor.own_unit(segment), editor.segments.get(segment or "")
+    elif segment is None and len(editor.segments) == 1 and not _is_annotated_whole(graph):
+        (segment,) = editor.segments  # Or a photo would be two places.
+    unit, around = (
+        editor.own_unit(segment),
+        editor.segments.get(segment or "", graph.segments[WHOLE]),
+    )
+    is_narrower = (hit.start, hit.end) != (around.start, around.end)
     ids = {name: editor.stand_in(unit, *address_of(graph, at)) for name, at in firsts.items()}
     for name, each in objects.items():
-        narrowed = whole is not None and (hit.start, hit.end) != (whole.start, whole.end)
-        if narrowed and each.start is None and each.end is None:
+        if is_narrower and each.start is None and each.end is None:
             each = replace(each, start=hit.start, end=hit.end)
         ids[name] = editor.add(unit, each)
     return ids, unit
+
+
+def _is_annotated_whole(graph: Graph) -> bool:
+    return any(u.segment is None and u.layer == "semantic" for u in graph.document.units)
 
 
 def aimed_at(graph: Graph, found: list[Hit]) -> Iterator[tuple[str, int]]:
