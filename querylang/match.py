@@ -24,8 +24,8 @@ class Match:
     lo: str = "NULL::DOUBLE"
     hi: str = "NULL::DOUBLE"
     """With `lo`, when the match holds."""
-    slot: str = ""
-    """If the match comes once for each slot of time that it touches, which one this is."""
+    slotted: str = ""
+    """If the match comes once for each slot of time that it touches, the alias of those rows."""
     ids: dict[int, str] = field(default_factory=dict)
     """For each node, what it matched. One thing keeps its id from segment to segment."""
     keys: dict[int, str] = field(default_factory=dict)

@@ -20,7 +20,7 @@ from mddb.querylang.match import (
     twins,
 )
 from mddb.querylang.sources import Branch, node_rows, restrict
-from mddb.querylang.timed_parts import across, in_slots, in_stretches, slotted, thinned
+from mddb.querylang.timed_parts import across, in_one_slot, in_slots, in_stretches, slotted, thinned
 from mddb.storage.schema import PIECE, STRETCH
 
 
@@ -52,7 +52,7 @@ def match_timed(branch: Branch, pattern: b.Pattern, needs: Needs) -> Match:
         parts.append(part)
     match.place, match.doc = parts[0].place, parts[0].doc
     match.join.require(*(f"{part.place} = {match.place}" for part in parts[1:]))
-    match.join.require(*(f"{part.slot} = {parts[0].slot}" for part in parts[1:] if part.slot))
+    match.join.require(*in_one_slot([part.slotted for part in parts if part.slotted]))
     order_twins(branch, match, pairs)
     starts, ends = (", ".join(getattr(part, end) for part in parts) for end in ("lo", "hi"))
     if branch.is_wide:
@@ -84,9 +84,8 @@ def _join(branch: Branch, part: b.Pattern) -> Match:
             match.join.require(f"{alias}.{branch.scope} = {match.place}")
         else:
             match.place, match.doc = f"{alias}.{branch.scope}", f"{alias}.doc"
-    match.join.require(
-        *(f"{match.rows[e.source]}.slot = {match.rows[e.target]}.slot" for e in at_once)
-    )
+    for numbers in components(nodes, at_once):
+        match.join.require(*in_one_slot([match.rows[each] for each in numbers]))
     otherwise = {edge.number: link(branch, match, edge, nodes) for edge in part.edges}
     for cluster in components(nodes, (edge for edge in part.edges if not edge.temporal)):
         _at_one_instant(

@@ -151,7 +151,9 @@ def stretches(rows: str, groups: Collection[str], aggregates: Mapping[str, str])
     window = f"PARTITION BY {', '.join(groups)} ORDER BY lo"
     reached = f"max(hi) OVER ({window} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
     opening = f"SELECT *, lo > {reached} AS opens FROM ({rows})"
-    numbered = f"SELECT *, count(*) FILTER (opens) OVER ({window}) AS stretch FROM ({opening})"
+    # Not `count(*) FILTER`, which DuckDB works out afresh for each row.
+    opened = f"sum(coalesce(opens, false)::INTEGER) OVER ({window})"
+    numbered = f"SELECT *, {opened} AS stretch FROM ({opening})"
     columns = {**same(*groups), "lo": "min(lo)", "hi": "max(hi)", **aggregates}
     return select(
         columns, f"({numbered})", rest=f"GROUP BY {', '.join(groups)}, stretch", offer=True

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from mddb.querylang.match import Match
 from mddb.querylang.sources import Branch
 from mddb.querylang.sql import same, select, stretches
@@ -78,7 +80,17 @@ def slotted(branch: Branch, rows: str, scope: str, place: str, start: str, end: 
         for time in (start, end)
     )
     slot = f"unnest(generate_series({first}, {last}))"
-    return f"SELECT s.*, {slot} AS slot FROM {rows} s LEFT JOIN {long} l ON l.id = s.{place}"
+    source = f"{rows} s LEFT JOIN {long} l ON l.id = s.{place}"
+    return f"SELECT s.*, {first} AS first_slot, {slot} AS slot FROM {source}"
+
+
+def in_one_slot(aliases: Sequence[str]) -> list[str]:
+    """The conditions that join `slotted` rows, once: in the first slot that they share."""
+    if len(aliases) < 2:
+        return []
+    first = f"greatest({', '.join(f'{each}.first_slot' for each in aliases)})"
+    others = (f"{each}.slot" for each in aliases[1:])
+    return [f"{aliases[0]}.slot = {each}" for each in (*others, first)]
 
 
 def _columns(part: Match) -> tuple[dict[str, str], dict[str, str]]:
@@ -101,7 +113,7 @@ def _from_rows(branch: Branch, part: Match, rows: str, *, has_slot: bool = False
     """A part's match, read from a query that has its `_columns`."""
     alias = branch.context.alias("part")
     found = Match(place=f"{alias}.place", doc=f"{alias}.doc", lo=f"{alias}.lo", hi=f"{alias}.hi")
-    found.slot = f"{alias}.slot" if has_slot else ""
+    found.slotted = alias if has_slot else ""
     found.join.sources.append(f"({rows}) {alias}")
     for stem, mine, theirs in (
         ("id", found.ids, part.ids),

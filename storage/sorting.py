@@ -28,6 +28,9 @@ SMALL = 50_000
 """So few rows out of order cost a query less than its planning does."""
 SHARE = 0.1
 
+_PATIENCE = 5.0
+"""How many seconds it waits for other processes. The write that it follows is safe already."""
+_FAILURES = (StorageError, LimitError, OSError)
 _TYPED = (schema.nodes, schema.edges, schema.timed_nodes)
 
 
@@ -40,13 +43,24 @@ def keep_sorted(store: Store) -> None:
 
     Answers are the same without it. So if it fails, as on a full disk, the next write tries again.
     """
-    if _due(store.catalog):
-        with store.lock.mutex, suppress(StorageError, LimitError, OSError):
-            try:
+    if not _due(store.catalog):
+        return
+    try:
+        try:
+            _Sorting(store).run()
+        except _OvertakenError:
+            with store.atomic():  # Or two busy writers could overtake each other for ever.
                 _Sorting(store).run()
-            except _OvertakenError:
-                with store.atomic():  # Or two busy writers could overtake each other for ever.
-                    _Sorting(store).run()
+    except _FAILURES:
+        with suppress(*_FAILURES):
+            store.give_way(writable=True, patience=0)
+            with store.atomic(), store.writer() as writer:
+                _drop_copies(writer)
+
+
+def _drop_copies(writer: Writer) -> None:
+    for table in schema.ORDER:
+        writer.sql.execute(DropTable(_copy(table), if_exists=True))
 
 
 def _due(catalog: Catalog) -> list[Table]:
@@ -76,8 +90,7 @@ class _Sorting:
     def run(self) -> None:
         copies = {table: _copy(table) for table in self._tables}
         with self._turn() as writer:
-            for table in schema.ORDER:  # A sorting that was cut short leaves its copies.
-                writer.sql.execute(DropTable(_copy(table), if_exists=True))
+            _drop_copies(writer)  # A sorting that was killed leaves them.
             for copy in copies.values():
                 writer.sql.execute(CreateTable(copy))
         for table, copy in copies.items():
@@ -104,7 +117,7 @@ class _Sorting:
         order = ", ".join(f'"{name}"' for name in schema.ORDER[table])
         store = self._store
         with tempfile.TemporaryFile(dir=store.path and store.path.parent) as scratch:
-            store.give_way(always=True)
+            store.give_way(writable=False, patience=_PATIENCE)
             query = f"SELECT {columns} FROM {table} ORDER BY {order}"
             with (
                 store.streamed(query, schema.ROW_GROUP) as rows,
@@ -118,7 +131,7 @@ class _Sorting:
     @contextmanager
     def _turn(self) -> Iterator[Writer]:
         store = self._store
-        store.give_way()
+        store.give_way(writable=True, patience=_PATIENCE)
         with store.atomic():
             if store.changes != self._changes:
                 raise _OvertakenError

@@ -248,11 +248,14 @@ class Store:
                 finally:
                     self._loads -= 1
 
-    def give_way(self, *, always: bool = False) -> None:
-        """Between transactions, let go of the file if another process waits for it."""
-        if self.path and not self.in_transaction and (always or self.lock.is_wanted):
+    def give_way(self, *, writable: bool, patience: float) -> None:
+        """Between transactions, let any waiting process go first, then hold the file as asked."""
+        if self.path and not self.in_transaction:
             with translated():
-                self.lock.close()
+                if self.lock.is_wanted or self.lock.is_spoilt or self.lock.is_writable > writable:
+                    self.lock.close()
+                self.lock.acquire(writable=writable, patience=patience)
+                self.lock.release()
 
     def run(self, sql: str, parameters: dict[str, Any], seconds: float | None) -> Fetched:
         """Run a compiled query, for at most so many seconds."""

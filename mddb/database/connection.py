@@ -289,7 +289,9 @@ class Database:
 
     def import_files(self, *paths: PathLike) -> exchange.ImportReport:
         """Read `jsonl` or annotations, from files or folders. A bad record is reported alone."""
-        with self._turn():
+        with self._turn(), self._store.loading():
+            # Annotations are merged into stored documents, so no other process may come between.
+            self._store.make_writable()
             return exchange.import_files(self._library, self._formats, map(Path, paths))
 
     def export(

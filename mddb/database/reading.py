@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from mddb.database.analyses import Analyses
+from mddb.database.display import counted
 from mddb.database.library import Library
 from mddb.database.result import Result
 from mddb.database.trees import Forest
@@ -55,7 +56,10 @@ class Reader:
         catalog = self.library.store.catalog
         trees = self.forest.tests(query, steps, self.timeout)
 
+        check = self.library.store.limit(self.timeout)
+
         def fetch(query: bound.Query) -> list[tuple[Any, ...]]:
+            check()
             if query.gives_units:
                 sql = compile_units(query, catalog, list(self._units(query, trees)))
             else:
@@ -91,7 +95,7 @@ class Reader:
             if count := pending.get(step):
                 how = f"mddb ingest {path} PATH --steps {step}" if path else "db.ingest"
                 yield (
-                    f"the step {step} has not run on {count} document{'s' * (count > 1)}, so "
+                    f"the step {step} has not run on {counted(count, 'document')}, so "
                     f"answers may be missing; run it with {how}"
                 )
 

@@ -91,3 +91,12 @@ def test_a_shot_of_hours_does_not_try_every_combination():
         db.add(Document("cctv", segments=[shot], units=[Unit("u", "semantic", "s", things)]))
         text = "SELECT [Person]->(left_of)->[Car], [Dog], [Cat] RETURN start, end ORDER BY start"
         assert db.execute(text).fetchall() == [(10 * at, 10 * at + 5) for at in range(3000)]
+
+
+def test_things_that_stay_for_hours_match_once_and_not_in_every_slot(monkeypatch):
+    monkeypatch.setattr("mddb.storage.rows.CROWD", 0)
+    things = [Object(f"{kind}{at}", kind) for at in range(12) for kind in ("Dog", "Car", "Cup")]
+    shot = Segment("s", "shot", 0, 30_000)
+    with mddb.connect(":memory:") as db:
+        db.add(Document("cctv", segments=[shot], units=[Unit("u", "semantic", "s", things)]))
+        assert db.execute("SELECT [Dog], [Car], [Cup] RETURN start, end").rows == [(0, 30_000)]

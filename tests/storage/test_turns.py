@@ -25,21 +25,25 @@ def more():
     return [worlds.document(random.Random(n), f"more{n}") for n in range(8)]
 
 
+def tables(db):
+    return sorted(name for (name,) in db.sql("SELECT table_name FROM duckdb_tables()"))
+
+
 def is_sorted(db):
-    tables = [name for (name,) in db.sql("SELECT table_name FROM duckdb_tables()")]
     types = db.sql("SELECT type FROM nodes").fetchall()
-    return sorted(tables) == sorted(schema.metadata.tables) and types == sorted(types)
+    return tables(db) == sorted(schema.metadata.tables) and types == sorted(types)
 
 
 def meanwhile(monkeypatch, turn, action):
     """Do something between two turns of a sorting."""
     give_way, turns = Store.give_way, []
 
-    def giving_way(store, always=False):
+    def giving_way(store, **options):
         turns.append(store)
-        give_way(store, always=always or len(turns) == turn)
         if len(turns) == turn:
+            store.lock.close()
             action()
+        give_way(store, **options)
 
     monkeypatch.setattr(Store, "give_way", giving_way)
     return turns
@@ -64,8 +68,31 @@ def test_a_sorting_that_fails_keeps_the_write_and_is_tried_again(db, monkeypatch
     meanwhile(monkeypatch, 5, fill_the_disk)
     db.add(*more())
     assert (db.get("more7") is not None, is_sorted(db), db.check()) == (True, False, [])
+    assert tables(db) == sorted(schema.metadata.tables)
     db.execute('INSERT DOCUMENT "next"')
     assert (db.check(), is_sorted(db)) == ([], True)
+
+
+def test_a_write_does_not_wait_for_long_to_sort(db, spawn, monkeypatch):
+    monkeypatch.setattr(sorting, "_PATIENCE", 0.1)
+    meanwhile(
+        monkeypatch, 3, lambda: spawn(db.path, "db.begin(); print(); input()").stdout.readline()
+    )
+    db.add(*more())
+    assert db._store.catalog.disorder["nodes"] > 0
+
+
+def test_no_process_writes_between_an_imports_reading_and_its_writing(db, tmp_path, monkeypatch):
+    (table := tmp_path / "notes.csv").write_text("file,keywords\npage,harbour\n")
+    documents, modes = Store.documents, []
+
+    def reading(store, *arguments, **options):
+        modes.append(store.lock.is_writable)
+        return documents(store, *arguments, **options)
+
+    monkeypatch.setattr(Store, "documents", reading)
+    assert db.import_files(table).ok
+    assert set(modes) == {True}
 
 
 def test_rows_are_made_again_if_another_process_writes_meanwhile(db, spawn):
