@@ -160,7 +160,8 @@ class _Modality:
     ) -> None:
         self._columns, self._function, self._is_euclidean = columns, function, is_euclidean
         self._sides, self._check = sides, check
-        self._blocks = list(gen_batches(sides[0].shape[0], max(1, _CELLS // sides[1].shape[0])))
+        self._step = max(1, _CELLS // sides[1].shape[0])
+        self._blocks = list(gen_batches(sides[0].shape[0], self._step))
 
     def kernel(self, selected: NDArray[np.bool_]) -> Iterator[tuple[slice, Numbers]]:
         """A few rows at a time. It is 0 if no term is selected."""
@@ -195,10 +196,14 @@ class _Modality:
     def _products(self, chosen: NDArray[np.bool_]) -> Iterator[Numbers]:
         a, b = self._sides
         is_common = np.diff(a.indptr) / a.shape[0] * np.diff(b.indptr) / b.shape[0] > _COMMON
-        common, their_common = (each[:, chosen & is_common].toarray() for each in (a, b))
         rare, their_rare = a[:, chosen & ~is_common].tocsr(), b[:, chosen & ~is_common].T
+        common, step = np.flatnonzero(chosen & is_common), self._step
+        runs = (common[at : at + step] for at in range(0, len(common), step))
+        pairs = [(a[:, each].tocsr(), b[:, each].T) for each in runs]
         for rows in self._blocks:
             self._check()
             dots = safe_sparse_dot(rare[rows], their_rare, dense_output=True)
-            dots += common[rows] @ their_common.T
+            for these, those in pairs:
+                self._check()
+                dots += these[rows].toarray() @ those.toarray()
             yield dots
