@@ -4,8 +4,6 @@ Each program becomes one query. Shapes are types, the other attributes are prope
 scenes' relationships are stored relations.
 """
 
-from __future__ import annotations
-
 import gzip
 import json
 from collections import Counter

@@ -4,8 +4,6 @@ In each category the first, third... files are those that the method was designe
 are held out. A mosaic has four tiles of different categories, from the last quarter of the half.
 """
 
-from __future__ import annotations
-
 import random
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The formats on real files, against the MPEG-7 schema and other projects' parsers."""
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections import Counter

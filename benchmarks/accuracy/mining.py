@@ -1,7 +1,5 @@
 """Grammars beside AALpy, and spatial and fuzzy rules on documents that they were not mined from."""
 
-from __future__ import annotations
-
 import json
 import random
 from pathlib import Path

@@ -3,8 +3,6 @@
 Every figure is TRAIN's own, from the same folds. Each file is from a different track.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from statistics import mean
 from typing import Any

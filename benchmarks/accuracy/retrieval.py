@@ -3,8 +3,6 @@
 Settings were chosen on the photos at even places in name order; the others are held out.
 """
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections import defaultdict

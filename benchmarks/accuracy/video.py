@@ -1,7 +1,5 @@
 """Shots beside PySceneDetect's, and boxes beside those of the same detector in torch."""
 
-from __future__ import annotations
-
 import csv
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """`TREE` beside XPath on real pages, and how well `like_image` and `#music` do on real files."""
 
-from __future__ import annotations
-
 import io
 import random
 from pathlib import Path

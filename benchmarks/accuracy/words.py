@@ -6,8 +6,6 @@ a third of the stories get another's. A photo gives two stories, which stay in o
 excerpt is used twice.
 """
 
-from __future__ import annotations
-
 import csv
 import itertools
 import json

@@ -1,7 +1,5 @@
 """The command line of a suite of parts, and the setting that each part is given."""
 
-from __future__ import annotations
-
 import argparse
 import multiprocessing
 import os

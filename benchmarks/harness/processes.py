@@ -1,7 +1,5 @@
 """The time and peak memory of commands, and mddb's own command and server."""
 
-from __future__ import annotations
-
 import itertools
 import re
 import subprocess

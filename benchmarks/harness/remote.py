@@ -3,8 +3,6 @@
 Calls and answers are pickles, on the pipes between the two processes.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import subprocess

@@ -1,7 +1,5 @@
 """Markdown tables, printed a row at a time so that a failure loses nothing."""
 
-from __future__ import annotations
-
 import statistics
 
 from benchmarks.harness.timing import Timed

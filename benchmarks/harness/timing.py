@@ -1,7 +1,5 @@
 """Wall time, of one call and of rivals that take turns."""
 
-from __future__ import annotations
-
 import statistics
 import time
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Real footage, encoded again for timing: a minute in several codecs, and long recordings."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Scene graphs as `jsonl`: generated ones, and those of the VRD data set."""
 
-from __future__ import annotations
-
 import gzip
 import json
 from collections.abc import Iterable, Iterator

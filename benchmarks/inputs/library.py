@@ -1,7 +1,5 @@
 """Generated databases, laid out as ingest leaves them: films and photos, and vectors."""
 
-from __future__ import annotations
-
 import io
 import itertools
 import random

@@ -1,7 +1,5 @@
 """The labelled page sets, and how each is split. Boxes are in fractions of the page."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Footage that is spliced from photos and clips, with known cuts, dissolves, fades and wipes."""
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections.abc import Iterator

@@ -3,8 +3,6 @@
 Requests run in a folder that has the database as `lib.mddb` and any other input as `input`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The four ways in. Each opens a folder's database, and gives a function that times a request."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

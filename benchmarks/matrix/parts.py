@@ -1,7 +1,5 @@
 """A part for each group of features, which prints the group's table."""
 
-from __future__ import annotations
-
 import itertools
 import shutil
 import sys

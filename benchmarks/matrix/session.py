@@ -1,7 +1,5 @@
 """The program of a user of the Python API. It has a process of its own, to measure its memory."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Two workers beside one, a rescan beside a bare walk, and queries during an ingest."""
 
-from __future__ import annotations
-
 import os
 import statistics
 import subprocess

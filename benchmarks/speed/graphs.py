@@ -1,7 +1,5 @@
 """Graph patterns through `db.execute` beside Ladybug, and the import that fills the database."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

@@ -1,7 +1,5 @@
 """The start of the command, and the page's first screen in headless Chromium."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import statistics

@@ -1,7 +1,5 @@
 """Beside Pixeltable: single documents, shots with thumbnails, and a whole job."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import signal

@@ -1,7 +1,5 @@
 """Features of music beside librosa, and frequent itemsets beside mlxtend."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Web pages beside lxml, and PDFs beside pypdfium2. Both peers are mddb's own dependencies."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Words beside SQLite's FTS5, and vectors beside LanceDB's exact search."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing

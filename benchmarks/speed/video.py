@@ -1,7 +1,5 @@
 """Shots beside PySceneDetect, detection beside torch, and whole ingests of video."""
 
-from __future__ import annotations
-
 import json
 import os
 from functools import partial
