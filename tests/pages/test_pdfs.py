@@ -119,6 +119,15 @@ def test_a_chart_of_bars_is_a_graphic_with_its_labels(add, ask):
     assert ask(query) == [("graphic",)]
 
 
+def test_a_curve_of_tiny_strokes_is_a_figure(add, ask):
+    page = Page().text(prose(1))
+    strokes = " ".join(f"{200 + x / 2} {500 + x * x / 400} l" for x in range(200))
+    page.commands.append(f"200 500 m {strokes} S")
+    page.y = 365
+    add(pdf([page.text(prose(2))]))
+    assert ask("SELECT [Figure ?f] RETURN ?f.content") == [("graphic",)]
+
+
 def test_words_broken_at_a_line_s_end_are_found(add, ask):
     page = Page().text("The water stood in the lower fields for a week, and the embank-", after=0)
     add(pdf([page.text("ment gave way on the eighth day near the caf\xe9 by the old mill.")]))

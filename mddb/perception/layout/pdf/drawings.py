@@ -115,9 +115,10 @@ class _Outlines:
         self.opens = (kinds == pdfium.FPDF_SEGMENT_MOVETO) | (places == 0)
         """Whether each point begins a subpath."""
         self._before = self.points[np.arange(len(points)) - 1]
-        across, down = abs(self.points - self._before).T
-        slanted = ~self.opens & (across > 1) & (down > 1)
-        self.straight = np.bincount(self.path[slanted], minlength=len(paths)) == 0
+        slant = np.minimum(*abs(self.points - self._before).T) * ~self.opens
+        # A plotted curve may be made of tiny strokes, each of them nearly level or upright.
+        smooth = np.bincount(self.path, slant) > 8 * np.bincount(self.path, self.opens)
+        self.straight = (np.bincount(self.path, slant > 1) == 0) & ~smooth
         """Whether all of each path's strokes are level or upright."""
 
     def boxes(self) -> tuple[Boxes, Boxes]:
