@@ -25,6 +25,8 @@ _PIECE = re.compile(
     r"""|"[^"]*"?|'[^']*'?|`[^`]*`?|<<[^<>]*(?:>>|\Z)|[^\s"'`;<-]+|.""",
     re.DOTALL,
 )
+_NO_NAMES = ("STORED", "TRUE", "FALSE", "NULL")
+"""The keywords that can stand where a name can. All others serve as names too."""
 _DESCRIPTIONS = {
     "NAME": "a name",
     "QUOTED": "a name",
@@ -60,7 +62,7 @@ def split(text: str) -> Script:
 
 def name_text(name: str) -> str:
     """A type's or relation's name as a statement spells it."""
-    is_plain = re.fullmatch(r"[^\W\d]\w*(-\w+)*", name) and name.upper() != "STORED"
+    is_plain = re.fullmatch(r"[^\W\d]\w*(-\w+)*", name) and name.upper() not in _NO_NAMES
     return name if is_plain else f"`{name.replace('`', '``')}`"
 
 

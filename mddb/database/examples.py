@@ -15,8 +15,8 @@ from sqlalchemy import select
 
 from mddb.database.reading import Reader
 from mddb.errors import QueryError
+from mddb.model.containment import Address, Pairs, embeds
 from mddb.model.document import Document, Object, Unit
-from mddb.model.embedding import Address, Pairs, embeds
 from mddb.model.facets import PRESENT
 from mddb.model.validation import normalised, validate
 from mddb.model.words import tokens

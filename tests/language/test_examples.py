@@ -7,7 +7,7 @@ import pytest
 
 import mddb
 from mddb import Document, Mapping, Members, Object, Relation, Unit
-from mddb.model.embedding import embeds
+from mddb.model.containment import embeds
 
 
 def containing(db, example):

@@ -15,6 +15,8 @@ import pytest
 
 import mddb
 from mddb import Document, Object, Unit
+from mddb.errors import Span
+from mddb.querylang.parser import parse
 
 RUNAWAY = (
     "SELECT [?a], [?b], [?c], [?d], [?e], [?f] RETURN ?a.id, ?b.id, ?c.id, ?d.id, ?e.id, ?f.id"
@@ -111,3 +113,11 @@ def test_a_mangled_statement_raises_only_our_errors(db):
         except mddb.QueryError:
             refused += 1
     assert refused > 300
+
+
+def test_every_keyword_can_be_a_name():
+    for word in mddb.keywords():
+        name = mddb.name_text(word.lower())
+        for text in f"SELECT [{name}]->({name})->[?x]", f"DROP MODEL {name}", f"DEFINE TYPE {name}":
+            statement = parse(text, Span(0, len(text)), {})
+            assert f"text={word.lower()!r}" in repr(statement), text

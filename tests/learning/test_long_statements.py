@@ -74,6 +74,9 @@ def test_a_statement_stops_when_told(db, monkeypatch, statement, owner, name, me
         monkeypatch.setattr("time.monotonic", lambda: clock() + 60)
 
     before(monkeypatch, owner, name, db.interrupt if message == "cancelled" else wait)
+    if statement in (TRAIN, APPLY) and message != "cancelled":
+        assert db.execute(statement).rowcount
+        return
     with pytest.raises(mddb.LimitError, match=message):
         db.execute(statement)
     assert {name: db.models[name] for name in db.models} == models

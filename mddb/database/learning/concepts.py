@@ -12,7 +12,7 @@ from mddb.classify.network import GrowingNetwork
 from mddb.classify.ranking import Numbers
 from mddb.classify.state import arrays_of, restored
 from mddb.database.learning.methods import BuiltIn
-from mddb.database.learning.options import check_range
+from mddb.database.statements.options import check_range
 from mddb.errors import MddbError
 from mddb.ingest.source import FileSource
 from mddb.model.document import Box, Document

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from mddb.database.learning.statements import EVERYTHING, Learner
+from mddb.database.learning.statements import Learner
 from mddb.database.reading import Reader
 from mddb.database.result import Result
+from mddb.database.statements.phrasing import EVERYTHING, Parameters, bracketed, option_list
 from mddb.database.work import Turn
 from mddb.errors import MddbError, suggest
 from mddb.model.learned import Model
 from mddb.model.method import Method
 from mddb.querylang.parser import name_text
-
-Parameters = Mapping[str, Any] | None
 
 
 class Models:
@@ -85,15 +84,3 @@ class Models:
             if (model := self._library.models.get(name)) is None:
                 raise MddbError(f'unknown model "{name}"; {suggest(name, self)}'.rstrip("; "))
             return model
-
-
-def option_list(options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The text of a statement's options, and the parameters that it has for their values."""
-    values = {f"_option{at}": each for at, each in enumerate(options.values())}
-    pairs = [f"{name_text(each)} = ${at}" for each, at in zip(options, values, strict=True)]
-    return f"({', '.join(pairs)})" if pairs else "", values
-
-
-def bracketed(select: str) -> str:
-    """A comment at its end must not swallow the bracket."""
-    return f"({select.rstrip().removesuffix(';')}{chr(10) * ('--' in select)})"

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import msgspec
 
 from mddb.database.learning.methods import BuiltIn
-from mddb.database.learning.options import check_range
+from mddb.database.statements.options import check_range
 from mddb.errors import MddbError
 from mddb.mining.fuzzy.classifier import FuzzyRules
 from mddb.mining.fuzzy.descriptors import ACTIVITIES, LENGTHS, NAMES, descriptors

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pkgutil import resolve_name
 from typing import Any
 
-from mddb.database.learning.options import chosen_options
+from mddb.database.statements.options import chosen_options
 from mddb.model.method import F, Method
 from mddb.model.stopping import Check, never
 from mddb.querylang import syntax as s

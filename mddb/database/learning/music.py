@@ -12,7 +12,7 @@ from mddb.classify.neighbours import Indices, Neighbours
 from mddb.classify.ranking import Numbers, gain_ratio, information_gain
 from mddb.classify.state import arrays_of, restored
 from mddb.database.learning.methods import BuiltIn
-from mddb.database.learning.options import check_range
+from mddb.database.statements.options import check_range
 from mddb.errors import MddbError
 from mddb.ingest.music import MUSIC
 from mddb.model.document import Document

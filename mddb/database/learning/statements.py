@@ -13,6 +13,7 @@ from mddb.database.learning.methods import Methods, options_of, threads_for
 from mddb.database.learning.selection import Selection
 from mddb.database.reading import Reader
 from mddb.database.result import Result
+from mddb.database.statements.phrasing import EVERYTHING
 from mddb.database.work import Turn, Work
 from mddb.errors import MddbError, QueryError, Span
 from mddb.model.conclusions import maker
@@ -22,7 +23,6 @@ from mddb.querylang import syntax as s
 from mddb.querylang import syntax_learning as ls
 from mddb.querylang.parser import parse
 
-EVERYTHING = "SELECT * WITHIN DOCUMENT"
 _RESERVED = ("uri", "kind", "name", "folder", "width", "height", "duration")
 
 
@@ -34,7 +34,8 @@ class Learner:
         self.methods = Methods()
 
     def run(self, statement: s.Learning, text: str, span: Span) -> Result:
-        work = Work(self._reader, self._turn, text)
+        # Reading a whole library may rightly take hours, so only its queries have a time limit.
+        work = Work(self._reader, self._turn, text, timed=False)
         match statement:
             case ls.Train():
                 return self._train(work, statement, span)

@@ -16,7 +16,7 @@ from mddb.classify.state import arrays_of, restored
 from mddb.classify.term_machines import KERNELS, TermMachines
 from mddb.classify.terms import Buoys, NGrams, Words, collapsed, joined
 from mddb.database.learning.methods import BuiltIn
-from mddb.database.learning.options import check_range
+from mddb.database.statements.options import check_range
 from mddb.errors import MddbError
 from mddb.ingest.source import FileSource
 from mddb.model.document import Document

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from mddb.database.learning.facade import Parameters, bracketed, option_list
-from mddb.database.learning.statements import EVERYTHING
 from mddb.database.result import Result
+from mddb.database.statements.phrasing import EVERYTHING, Parameters, bracketed, option_list
 from mddb.querylang.parser import name_text
 
 

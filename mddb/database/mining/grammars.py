@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from mddb.database.display import counted
-from mddb.database.learning.options import chosen_options
 from mddb.database.mining.survey import chosen
 from mddb.database.mining.words import Spelt, words
+from mddb.database.statements.options import chosen_options
 from mddb.database.work import Work
 from mddb.errors import QueryError
 from mddb.mining.grammar.automaton import END, Grammar

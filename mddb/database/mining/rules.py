@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from mddb.database.display import counted
-from mddb.database.learning.options import check_range, chosen_options
 from mddb.database.mining import spelling
 from mddb.database.mining.observation import PAGE, Observer
 from mddb.database.mining.survey import Survey, chosen
+from mddb.database.statements.options import check_range, chosen_options
 from mddb.database.work import Work
 from mddb.errors import QueryError, Span
 from mddb.mining.spatial.levels import granularities

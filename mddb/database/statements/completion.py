@@ -85,7 +85,7 @@ def _names(state: Following, execute: Callable[[str], Result]) -> Iterator[Name]
     ]
     if "NAME" not in symbols:
         pass
-    elif "word" in symbols:
+    elif "word" in symbols or "kind" in symbols:
         choices = {"WITHIN": SCOPES, "PROJECT": LAYERS, "SHOW": LISTINGS, "DROP": DROPPED}
         yield from _plain("keyword", (each.upper() for each in choices.get(last, ())))
     elif last == "[":

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+
+from mddb.model.stopping import Check
 
 Address = tuple[str, str]
 """The id of a unit, and of an object in it."""
@@ -12,7 +14,7 @@ Link = tuple[Address, Address, Pairs]
 """Two objects, and the pairs that they may go to."""
 
 
-def embeds(options: Options, links: Sequence[Link], check: Callable[[], None]) -> bool:
+def embeds(options: Options, links: Sequence[Link], check: Check) -> bool:
     """Whether each object can take one of its options. `check` may raise, to stop the search.
 
     It branches only on units and on linked objects. The rest is a bipartite matching, so that ten
