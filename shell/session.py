@@ -38,6 +38,15 @@ class Session:
     page: Server | None = None
     last: mddb.Result | None = None
 
+    def __post_init__(self) -> None:
+        """Wrong usage is refused before any statement has changed the database."""
+        if self.output:
+            _format_of(self.output, self.format)
+        elif self.format in mddb.Result.MOMENT_FORMATS:
+            raise mddb.UsageError(f"name the file or folder for the {self.format} with --output")
+        elif self.format == "parquet" and sys.stdout.isatty():
+            raise mddb.UsageError("Parquet is not for reading on a terminal; name a file for it")
+
     def run(self, text: str) -> None:
         """Run statements, and print each result as it comes."""
         began = time.perf_counter()
@@ -56,15 +65,13 @@ class Session:
     def show(self, result: mddb.Result, seconds: float = 0.0) -> None:
         if result.columns:
             self.last = result
-        if self.output:
-            if result.columns:
-                output, self.output = self.output, None
-                save(result, output, self.format)
-        elif self.format in result.MOMENT_FORMATS:
-            raise mddb.MddbError(f"name the file or folder for the {self.format} with --output")
-        elif self.format in result.FORMATS:
-            if self.format == "parquet" and sys.stdout.isatty():
-                raise mddb.MddbError("Parquet is not for reading on a terminal; name a file for it")
+        if self.output and result.columns:
+            output, self.output = self.output, None
+            for notice in result.notices:  # First, since a row that fails raises.
+                note(notice)
+            save(result, output, self.format)
+            return
+        if self.format in result.FORMATS and not self.output:
             sys.stdout.flush()
             result.save(sys.stdout.buffer, self.format)
         elif result.columns:
@@ -100,10 +107,8 @@ class Session:
 
 def save(result: mddb.Result, output: str, format: str = "table") -> None:
     """Write a result's rows or its moments, in a format or else as the suffix implies."""
-    if format not in (*result.FORMATS, *result.MOMENT_FORMATS):
-        format = result.MOMENT_SUFFIXES.get(Path(output).suffix.lower(), "")
-    if format not in result.MOMENT_FORMATS:
-        result.save(output, format or None)
+    if (format := _format_of(output, format)) in result.FORMATS:
+        result.save(output, format)
         say(f"{mddb.counted(result.rowcount, 'row')} written to {output}")
         return
     report = result.export(output, format)
@@ -116,6 +121,19 @@ def save(result: mddb.Result, output: str, format: str = "table") -> None:
     )
     if not report.ok:
         raise mddb.MddbError("\n".join(report.failures))
+
+
+def _format_of(output: str, format: str) -> str:
+    known, suffix = (*mddb.Result.FORMATS, *mddb.Result.MOMENT_FORMATS), Path(output).suffix.lower()
+    if format in known:
+        return format
+    by_suffix = {f".{each}": each for each in mddb.Result.FORMATS} | mddb.Result.MOMENT_SUFFIXES
+    if suffix not in by_suffix:
+        raise mddb.UsageError(
+            f"the name {output} implies no format; end it in one of {', '.join(by_suffix)}, "
+            "or ask for clips or crops"
+        )
+    return by_suffix[suffix]
 
 
 def read_script(path: str) -> str:

@@ -218,3 +218,9 @@ def test_a_query_loads_nothing_heavy_and_a_closed_pipe_is_no_error(shelf_path):
     status, *modules = subprocess.run(command, capture_output=True, text=True).stderr.split()
     heavy = {"numpy", "pandas", "pyarrow", "PIL", "av", "prompt_toolkit", "starlette", "networkx"}
     assert status == "141" and "duckdb" in modules and heavy.isdisjoint(modules)
+
+
+@pytest.mark.parametrize("options", [("-o", "rows.docx"), ("--format", "clips")])
+def test_wrong_usage_is_refused_before_any_change(run, options):
+    assert run("query", "a.mddb", 'INSERT DOCUMENT "a"', *options).status == 2
+    assert run("query", "a.mddb", 'INSERT DOCUMENT "a"').status == 0
