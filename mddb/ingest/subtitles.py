@@ -23,6 +23,9 @@ def with_subtitles(source: FileSource, document: Document, origin: float) -> Doc
     for language, cues in _tracks(source, origin):
         if cues:
             tracks[cues] = tracks.get(cues) or language
+    duration = document.properties.get("duration")
+    if duration and (late := sum(cue.start >= duration for cues in tracks for cue in cues)):
+        source.note(f"subtitles start after its end ({late}); they may be for another version")
     units = [
         _unit(f"subtitles{number if number > 1 else ''}", cues, language)
         for number, (cues, language) in enumerate(tracks.items(), 1)

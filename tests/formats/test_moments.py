@@ -2,9 +2,10 @@ import av
 import footage
 import pytest
 from lxml import etree
-from PIL import Image
+from PIL import Image, ImageFont
 
 import mddb
+from mddb.formats.contact_sheet import Tile, contact_sheet
 from mddb.formats.edit_lists import Cut, Rate, Recording, edl
 from mddb.shell.cli import main
 
@@ -97,5 +98,24 @@ def test_from_the_command_line(library, tmp_path, capsys):
     assert main([*query, "-o", str(tmp_path / "sheet.jpg")]) == 0
     assert main([*query, "--format", "crops", "-o", str(tmp_path)]) == 0
     assert len(list(tmp_path.iterdir())) == 4
-    assert main([*query, "--format", "clips"]) == 1
+    assert main([*query, "--format", "clips"]) == 2
     assert "--output" in capsys.readouterr().err
+
+
+def test_an_edit_list_stays_within_its_recordings(library, tmp_path):
+    with mddb.connect(":memory:") as db:
+        dogs = [mddb.Object(f"d{n}", "Dog", start=n, end=n + 1) for n in (0.6, 5)]
+        unit = mddb.Unit("u", "semantic", objects=tuple(dogs))
+        db.add(mddb.Document(str(library.path.with_name("talk.wav")), "audio", units=(unit,)))
+        report = db.execute(DOGS).export(tmp_path / "cut.xml")
+    assert "row 2" in report.failures[0] and "ends at 1 seconds" in report.failures[0]
+    assert etree.parse(tmp_path / "cut.xml").xpath("//clipitem/out/text()") == ["25"]
+
+
+def test_captions_have_their_accents():
+    try:
+        ImageFont.truetype("DejaVuSans.ttf")
+    except OSError:
+        pytest.skip("DejaVu Sans is not installed")
+    sheets = {contact_sheet([Tile(None, letter, "", "")]).tobytes() for letter in "éñЖ"}
+    assert len(sheets) == 3

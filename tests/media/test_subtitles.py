@@ -198,7 +198,7 @@ def test_a_folder_of_subtitles_serves_only_the_recordings_that_it_is_for(tmp_pat
     assert [each.path for each in report.notes] == [str(subs / "ep2.srt")]
     assert (speech(shelf[clip])[1][2], len(speech(shelf[clip]))) == ("2_English.srt", 3)
     assert shelf.ingest(tmp_path).ingested == 0
-    second = write_video(tmp_path / "ep2.mp4", [corners()] * 5)
+    second = write_video(tmp_path / "ep2.mp4", [corners()] * 6, fps=1)
     assert [each.path for each in shelf.ingest(tmp_path).notes] == [str(subs / "2_English.srt")]
     assert (speech(shelf[clip]), speech(shelf[second])[1][2]) == ([], "ep2.srt")
 
@@ -211,3 +211,10 @@ def test_subtitles_that_find_no_recording_are_named(tmp_path, clip, shelf):
         each.write_text(SRT, "utf-8")
     assert [each.path for each in shelf.ingest(tmp_path).notes] == list(map(str, lone))
     assert speech(shelf[clip]) == []
+
+
+def test_subtitles_of_a_longer_version_are_noted(tmp_path, shelf):
+    short = write_video(tmp_path / "short.mp4", [corners()] * 10, fps=5)
+    (tmp_path / "short.srt").write_text(SRT, "utf-8")
+    (note,) = shelf.ingest(short).notes
+    assert "start after its end (2)" in note.message

@@ -1,4 +1,4 @@
-"""The one writer: it stores documents in transactions short enough to let others have a turn."""
+"""Storing analysed documents, in transactions short enough to let others have a turn."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -119,8 +120,11 @@ class Cutter:
             if moment.path is None:
                 raise MediaError(f"{moment.uri} is not a file, so it cannot be played")
             recording = recording_of(moment.path)
-            end = recording.duration if moment.end is None else moment.end
-            cuts.append(Cut(recording, moment.start or 0.0, end, _about(moment)))
+            start, last = moment.start or 0.0, recording.duration or math.inf
+            if start >= last:
+                raise MediaError(f"{moment.path} ends at {last:g} seconds, before {start:g}")
+            end = recording.duration if moment.end is None else min(moment.end, last)
+            cuts.append(Cut(recording, start, end, _about(moment)))
 
         self._each(_plays, "are not of video or sound", add)
         if cuts:

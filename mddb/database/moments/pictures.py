@@ -11,9 +11,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from mddb.errors import MediaError
+from mddb.formats.contact_sheet import font_of
 from mddb.ingest.outline import THUMBNAIL_SIDE
 from mddb.ingest.readers import Reader, open_reader
 from mddb.model.document import Box
@@ -90,7 +91,7 @@ def in_pixels(box: Box, picture: Image.Image) -> tuple[int, int, int, int]:
 def marked(picture: Image.Image, marks: Sequence[Mark]) -> Image.Image:
     """The same picture, with a labelled box drawn for each mark that has one."""
     draw, side = ImageDraw.Draw(picture), max(picture.size)
-    font = ImageFont.load_default(max(11, side // 50))
+    font = font_of(max(11, side // 50))
     for mark in marks:
         if not mark.box:
             continue
