@@ -122,12 +122,8 @@ class _Embedder:
     """Gives a page the structure of each medium that it shows and may read."""
 
     def __init__(self, media: Media, structure: Step, source: FileSource) -> None:
-        self._media, self._structure, self._source, self._site = (
-            media,
-            structure,
-            source,
-            source.site,
-        )
+        self._media, self._structure = media, structure
+        self._source, self._site = source, source.site
         self._parts: dict[str, Document] = {}
         self._files: dict[str, Object] = {}
         self._left_out: dict[str, list[str]] = defaultdict(list)
