@@ -84,7 +84,7 @@ def with_bullets(lines: list[Line], marks: Boxes) -> list[Line]:
     """Give lines the bullets that are drawn before them, as browsers do, and not written."""
     width, height = marks[:, 2] - marks[:, 0], marks[:, 3] - marks[:, 1]
     dots = marks[(abs(width - height) < 0.25 * width) & (width > 1.8) & (width < 9)]
-    if not 0 < len(dots) <= _MOST_BULLETS:
+    if not 0 < len(dots) <= _MOST_BULLETS or len(lines) > MOST_LINES:
         return lines
     x0, y0, x1, y1 = stacked(lines).T[:, :, None]
     size, middle = y1 - y0, (dots[:, 1] + dots[:, 3]) / 2
