@@ -1,5 +1,7 @@
 """Statements that change documents and vocabulary, and those that list them."""
 
+import signal
+
 import pytest
 
 import mddb
@@ -206,3 +208,17 @@ def test_a_change_that_is_stored_in_parts_is_still_all_or_none(db, monkeypatch, 
     assert rows(db, "SELECT [Cow] RETURN start") == [(0,)] * 3
     assert rows(db, update, start=1) == [(3,)]
     assert rows(db, "SELECT [Cow] RETURN start") == [(1,)] * 3
+
+
+def test_half_of_an_interrupted_change_cannot_be_committed(db, monkeypatch):
+    weights = iter([10**9])
+
+    def weight(_):
+        return next(weights, None) or signal.default_int_handler(signal.SIGINT, None)
+
+    monkeypatch.setattr("mddb.database.statements.edits._weight", weight)
+    with pytest.raises(KeyboardInterrupt):
+        db.execute("BEGIN; UPDATE (SELECT * WITHIN DOCUMENT) SET doc.kind = 'half'")
+    with pytest.raises(mddb.StorageError, match="none of it can be kept"):
+        db.commit()
+    assert rows(db, "SELECT * WHERE doc.kind = 'half'") == []

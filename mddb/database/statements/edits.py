@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -102,19 +103,25 @@ class _Edit:
 
         held: list[Document] = []
         total = size = 0
-        is_unchecked = self._is_part
-        for at, (count, document) in enumerate(edited(uris, assets=True), 1):
-            total += count
-            if document:
-                held.append(document)
-                size += _weight(document)
-            if size > _HELD_BYTES:
-                for _, later in edited(uris[at:], assets=False) if is_unchecked else ():
-                    if later:
+        is_begun = False
+        try:
+            for at, (count, document) in enumerate(edited(uris, assets=True), 1):
+                total += count
+                if document:
+                    held.append(document)
+                    size += _weight(document)
+                if size > _HELD_BYTES:
+                    rest = uris[at:] if self._is_part and not is_begun else []
+                    for later in filter(None, (each for _, each in edited(rest, assets=False))):
                         library.checked(later)
-                library.put(held, are_normal=True)
-                held, size, is_unchecked = [], 0, False
-        library.put(held, are_normal=True)
+                    library.put(held, are_normal=True)
+                    held, size, is_begun = [], 0, True
+            library.put(held, are_normal=True)
+        except BaseException:
+            if is_begun:  # As by Ctrl-C. Failing in a writer bars a COMMIT of half the statement.
+                with suppress(BaseException), library.store.writer():
+                    raise
+            raise
         return total
 
     # SET
