@@ -65,23 +65,34 @@ def run_dot(session: Session, line: str) -> None:
 
 
 def run_script(session: Session, text: str) -> None:
-    """Run statements and commands, up to the first that fails."""
+    """Run statements and commands, up to the first that fails. Its error names its line."""
     for piece, is_command in _pieces(text):
-        if is_command:
-            run_dot(session, piece)
-        else:
-            session.run(piece)
+        shown = session.shown
+        try:
+            if is_command:
+                run_dot(session, piece.lstrip("\n"))
+            else:
+                session.run(piece)
+        except mddb.MddbError as error:
+            if isinstance(error, mddb.QueryError) and error.span and "\n" in piece.strip():
+                raise
+            end = len(piece)
+            if not is_command:
+                end = mddb.split_statements(piece).statements[session.shown - shown].start
+            line = piece.count("\n", 0, end) + 1
+            raise mddb.MddbError(f"line {line}: {error}") from error
 
 
 def _pieces(text: str) -> Iterator[tuple[str, bool]]:
-    """Statements come after as many empty lines as make an error's line that of the script."""
-    start = 0
+    """Each comes after as many empty lines as make an error's line that of the script."""
+    start = lines = 0
     for command in re.finditer(r"(?m)^[ \t]*\.[a-zA-Z?].*", text):
         if mddb.split_statements(before := text[start : command.start()]).is_complete:
-            yield "\n" * text.count("\n", 0, start) + before, False
-            yield command[0], True
+            yield "\n" * lines + before, False
+            lines += before.count("\n")
+            yield "\n" * lines + command[0], True
             start = command.end()
-    yield "\n" * text.count("\n", 0, start) + text[start:], False
+    yield "\n" * lines + text[start:], False
 
 
 def _paths(rest: str) -> list[str]:

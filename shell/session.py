@@ -35,6 +35,8 @@ class Session:
     paging: bool = False
     depth: int = 0
     """How many scripts are being read, one from another."""
+    shown: int = 0
+    """How many statements have run and had their results shown."""
     page: Server | None = None
     last: mddb.Result | None = None
 
@@ -52,6 +54,7 @@ class Session:
         began = time.perf_counter()
         for result in self.db.execute_each(text, self.parameters):
             self.show(result, time.perf_counter() - began)
+            self.shown += 1
             began = time.perf_counter()
 
     def search(self, request: str) -> None:

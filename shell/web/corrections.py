@@ -32,7 +32,11 @@ async def correct(request: Request) -> Response:
         raise HTTPException(400, str(error)) from error
     if given.type is None and given.name is None and not given.delete:
         raise HTTPException(400, "give a type, a name or delete")
-    await run_in_threadpool(_correct, database(request), given)
+    try:
+        await run_in_threadpool(_correct, database(request), given)
+    except mddb.QueryError as error:
+        error.text = ""  # The statement is ours, and would only puzzle the user.
+        raise
     return as_json({"ok": True})
 
 
@@ -46,7 +50,7 @@ def _correct(db: mddb.Database, given: _Correction) -> None:
         tests.append("segment IS NULL" if node["segment"] is None else "segment = $segment")
         found = f"(SELECT [$type ?x] WHERE uri = $uri AND {' AND '.join(tests)})"
         changes = [f"?x.{n} = $new_{n}" for n in ("type", "name") if getattr(given, n) is not None]
-        if given.define:
+        if given.define and given.type:
             db.execute("DEFINE TYPE $new_type", values)
         statement = f"UPDATE {found} SET {', '.join(changes)}"
         if db.execute(f"DELETE ?x FROM {found}" if given.delete else statement, values).rows != [

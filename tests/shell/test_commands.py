@@ -224,3 +224,17 @@ def test_a_query_loads_nothing_heavy_and_a_closed_pipe_is_no_error(shelf_path):
 def test_wrong_usage_is_refused_before_any_change(run, options):
     assert run("query", "a.mddb", 'INSERT DOCUMENT "a"', *options).status == 2
     assert run("query", "a.mddb", 'INSERT DOCUMENT "a"').status == 0
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "\n.save rows.docx",
+        ".mode csv\nSELECT [Nothing];",
+        "INSERT [Dog ?d] INTO DOCUMENT 'a';\nUPDATE (SELECT [Dog ?d])\nSET ?d.confidence = 2;",
+        "SHOW COUNTS;\nSELECT ];",
+    ],
+)
+def test_a_script_names_the_line_of_any_error(run, rest):
+    status, _, err = run(":memory:", stdin=f"INSERT DOCUMENT 'a';\n.timer off\n{rest}")
+    assert status == 1 and re.findall(r"line \d+", err) == ["line 4"]

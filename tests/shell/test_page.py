@@ -191,6 +191,8 @@ def test_a_correction_changes_one_object(get, db, uri):
     def count(pattern):
         return db.execute(f"SELECT {pattern}").rowcount
 
+    refusal = get("object", JSON, {"uri": uri("new.mp4"), "unit": "first", "id": "o1", "type": "Q"})
+    assert "unknown type" in refusal[1]["error"] and "$" not in refusal[1]["error"]
     assert (correct("first", "o1", type="Oak"), count("[Tree]")) == (400, 2)
     assert (correct("first", "o1", type="Oak", define=True), count("[Oak]")) == (200, 1)
     assert (count("[Tree]"), count("[Person]")) == (1, 3)

@@ -44,7 +44,7 @@ function edit(view, node, row, first = "type") {
   };
   const said = h("div");
   const send = (changes) => view.correct(node, changes).catch((error) => fill(said,
-    h("pre", { class: "error" }, error.message.replace(/^ {2}.*\n?/gm, "")),
+    h("pre", { class: "error" }, error.message),
     error.message.startsWith("unknown type") &&
       button(`Add ${changes.type} as a new type`, () => send({ ...changes, define: true }))));
   const button = (text, onclick) => h("button", { type: "button", onclick }, text);
