@@ -124,3 +124,14 @@ def test_an_empty_database_and_wrong_requests(db, tmp_path):
         db.export(tmp_path / "x", "mpeg-7")
     with pytest.raises(mddb.MddbError, match="no document"):
         db.export(tmp_path / "x", uris=["a"])
+
+
+def test_documents_are_chosen_by_any_path_and_namesakes_get_a_file_each(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "link").symlink_to("b")
+    with mddb.connect(":memory:") as db:
+        db.add(*(mddb.Document(f"{tmp_path}/{each}/index.html") for each in ("a", "link", "c")))
+        assert db.export("out/", uris=["a/index.html", "./a/index.html", "link/index.html"]) == 2
+        with pytest.raises(mddb.MddbError, match="no document"):
+            db.export("out/", uris=["\udcff"])
+    assert {each.name for each in (tmp_path / "out").iterdir()} == {"index.jsonl", "index-2.jsonl"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
@@ -12,6 +13,8 @@ from mddb.database.library import Library
 from mddb.database.saving import free_path, saving
 from mddb.errors import MddbError
 from mddb.formats.registry import Exporter
+from mddb.storage.origins import origins
+from mddb.storage.store import Store
 
 
 def export(
@@ -23,22 +26,35 @@ def export(
     """Write some documents or all, and say how many. A folder gets a file for each."""
     store = library.store
     if uris is not None:
-        stored = set(store.uris())
-        uris = [each if each in stored else os.path.realpath(each) for each in uris]
-        if missing := set(uris) - stored:
-            raise MddbError(f'there is no document "{min(missing)}"')
+        uris = _stored(store, uris)
     vocabulary = library.vocabulary()
     documents = store.documents(store.uris() if uris is None else uris)
     name = os.path.expanduser(output) if isinstance(output, str | os.PathLike) else ""  # noqa: PTH111
     if not (name.endswith(("/", os.sep)) or os.path.isdir(name)):  # noqa: PTH112
         with saving(output, store.path) as stream:
             return exporter.write(stream, vocabulary, documents)
-    count = 0
+    stems: Counter[str] = Counter()
     for document in documents:
         if exporter.write(content := BytesIO(), vocabulary, [document]):
             ending = getattr(exporter, "suffix", f".{exporter.name}")
-            path = free_path(Path(name), Path(document.uri).stem[:50] + ending)
+            stems[stem := Path(document.uri).stem[:50]] += 1
+            # Or each of a site's thousands of index pages would try the names of all before it.
+            number = f"-{stems[stem]}" if stems[stem] > 1 else ""
+            path = free_path(Path(name), stem + number + ending)
             with saving(path, store.path) as stream:
                 stream.write(content.getvalue())
-            count += 1
-    return count
+    return stems.total()
+
+
+def _stored(store: Store, uris: Sequence[str]) -> list[str]:
+    """Each as it is stored. A file's may be given by any path that leads to it."""
+    from mddb.ingest.walk import printable
+
+    forms = [
+        [printable(form(e)) for form in (str, os.path.abspath, os.path.realpath)] for e in uris
+    ]
+    stored = origins(store, [form for each in forms for form in each]) if uris else {}
+    found = [next((form for form in each if form in stored), each[-1]) for each in forms]
+    if missing := set(found) - stored.keys():
+        raise MddbError(f'there is no document "{min(missing)}"')
+    return list(dict.fromkeys(found))
