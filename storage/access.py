@@ -8,11 +8,13 @@ or when another process has put up the marker that says it is waiting.
 from __future__ import annotations
 
 import atexit
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from weakref import WeakSet
 
 import duckdb
 
@@ -25,6 +27,7 @@ PATIENCE = {False: 60.0, True: 600.0}
 IDLE = 3.0
 _WATCH = 0.02
 _RETRY = 0.005
+_OF_FILES: WeakSet[Access] = WeakSet()
 
 
 class Access:
@@ -43,6 +46,10 @@ class Access:
         self._depth = 0
         self._used = 0.0
         self._is_wanted = False
+        self._is_parents = False
+        """In a fork, whether the connection was in use, so that only the parent may touch it."""
+        if path:
+            _OF_FILES.add(self)
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
@@ -57,6 +64,11 @@ class Access:
         return self._is_wanted
 
     def acquire(self, *, writable: bool = False, patience: float | None = None) -> None:
+        if self._is_parents:
+            raise StorageError(
+                f"this process was forked while {self.path} was in use; "
+                'fork outside any transaction or statement, or use the start method "spawn"'
+            )
         self.mutex.acquire()
         try:
             is_due = not self._depth and (self._is_wanted or self.is_spoilt)
@@ -87,6 +99,8 @@ class Access:
                 connection.interrupt()
 
     def close(self) -> None:
+        if self._is_parents:
+            return
         with self.mutex:
             try:
                 self._disconnect()
@@ -169,3 +183,24 @@ class Access:
                 pass  # What was committed is in the log, which the next opening reads.
             finally:
                 self.mutex.release()
+
+    @staticmethod
+    def before_fork() -> None:
+        """Two processes that wrote through one connection would ruin the file."""
+        for each in list(_OF_FILES):
+            each._close_if_free(patience=1)
+
+    @staticmethod
+    def in_fork() -> None:
+        for each in list(_OF_FILES):
+            each.mutex = threading.RLock()
+            each._is_parents = bool(each._connection or each._depth)
+            if each._connection:
+                import ctypes
+
+                # Freeing it, as on exit, would write to the parent's file.
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(each._connection))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=Access.before_fork, after_in_child=Access.in_fork)
