@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from typing import Any
 
 import msgspec
@@ -23,6 +23,8 @@ from mddb.model.document import (
 from mddb.model.pages import with_layout_tree
 from mddb.model.validation import normalised
 
+_NONE = frozenset[str]()
+
 
 def changed(each: Object, changes: dict[str, Any]) -> Object:
     """An object with new values of some fields. Properties are merged, and a null removes one."""
@@ -31,8 +33,8 @@ def changed(each: Object, changes: dict[str, Any]) -> Object:
     return normalised(replace(each, **changes | {"properties": properties or None}))
 
 
-def free_name(stem: str, taken: Container[str]) -> str:
-    return next(name for n in itertools.count(1) if (name := f"{stem}{n}") not in taken)
+def free_name(stem: str, taken: Container[str], numbers: Iterator[int] | None = None) -> str:
+    return next(name for n in numbers or itertools.count(1) if (name := f"{stem}{n}") not in taken)
 
 
 class Editor:
@@ -45,6 +47,21 @@ class Editor:
         self.objects = {u.id: {each.id: each for each in u.objects} for u in document.units}
         self.mappings = list(document.mappings)
         self.corrections = list(document.corrections)
+        self._cut: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+        """By unit, type of relation and source, the targets that it no longer leads to."""
+        self._related: dict[str, dict[tuple[object, ...], Relation]] = defaultdict(dict)
+        self._own = {
+            unit.segment: unit.id
+            for unit in reversed(document.units)
+            if unit.id.startswith("notes") and unit.step is None
+        }
+        self._stand_ins = {
+            (each.source, each.target.unit): each.target.objects[0]
+            for each in reversed(document.mappings)
+            if each.same
+        }
+        self._numbers: dict[str | None, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+        """For the ids of each unit's new objects, and under `None` for those of new units."""
         self._regions: dict[tuple[str, str], list[Object]] = defaultdict(list)
         for each in document.mappings:
             if len(each.source.objects) == len(each.target.objects) == 1:
@@ -61,7 +78,7 @@ class Editor:
                     sources=_among(each.sources, objects),
                     targets=_among(each.targets, objects),
                 )
-                for each in unit.relations
+                for each in self._relations(unit)
             )
             kept = tuple(each for each in relations if each.sources and each.targets)
             units.append(replace(unit, objects=tuple(objects.values()), relations=kept))
@@ -94,35 +111,23 @@ class Editor:
 
     def unrelate(self, unit: str, kind: str, source: str, target: str) -> None:
         """Take one pair out of the relations of a type, and keep the rest of their sets."""
-        kept: list[Relation] = []
-        for each in self.units[unit].relations:
-            if each.type != kind or source not in each.sources or target not in each.targets:
-                kept.append(each)
-                continue
-            if others := tuple(name for name in each.sources if name != source):
-                kept.append(replace(each, sources=others))
-            if others := tuple(name for name in each.targets if name != target):
-                kept.append(replace(each, sources=(source,), targets=others))
-        self.units[unit] = replace(self.units[unit], relations=tuple(kept))
+        self._cut[unit, kind, source].add(target)
         self._record(unit, (source, target), relations=(Relation(kind, (source,), (target,)),))
 
     def relate(self, unit: str, relation: Relation) -> None:
-        relations = self.units[unit].relations
-        if relation not in relations:
-            self.units[unit] = replace(self.units[unit], relations=(*relations, relation))
+        """In place of any that the unit has of that type between those ends."""
+        self._related[unit][relation.type, relation.sources, relation.targets] = relation
 
     def own_unit(self, segment: str | None) -> str:
         """The id of the semantic unit for a user's additions to a segment, made if need be."""
-        for unit in self.units.values():
-            if unit.id.startswith("notes") and (unit.segment, unit.step) == (segment, None):
-                return unit.id
-        name = free_name("notes", self.units)
-        self.units[name], self.objects[name] = Unit(name, "semantic", segment), {}
-        return name
+        if segment not in self._own:
+            name = self._own[segment] = free_name("notes", self.units, self._numbers[None])
+            self.units[name], self.objects[name] = Unit(name, "semantic", segment), {}
+        return self._own[segment]
 
     def add(self, unit: str, each: Object) -> str:
         """Add an object under a new id, and give that."""
-        name = free_name("n", self.objects[unit])
+        name = free_name("n", self.objects[unit], self._numbers[unit])
         self.objects[unit][name] = replace(each, id=name)
         return name
 
@@ -131,13 +136,25 @@ class Editor:
         if unit == home:
             return name
         original = Members(home, (name,))
-        for each in self.mappings:
-            if each.same and each.source == original and each.target.unit == unit:
-                return each.target.objects[0]
-        thing = self.objects[home][name]
-        added = self.add(unit, Object("", thing.type, doubtful=thing.doubtful))
-        self.mappings.append(Mapping(original, Members(unit, (added,)), same=True))
-        return added
+        if (original, unit) not in self._stand_ins:
+            thing = self.objects[home][name]
+            added = self.add(unit, Object("", thing.type, doubtful=thing.doubtful))
+            self.mappings.append(Mapping(original, Members(unit, (added,)), same=True))
+            self._stand_ins[original, unit] = added
+        return self._stand_ins[original, unit]
+
+    def _relations(self, unit: Unit) -> Iterator[Relation]:
+        """A unit's, without the pairs that were taken out and with those that were added."""
+        new = dict(self._related.get(unit.id, {}))
+        for each in unit.relations:
+            each = new.pop((each.type, each.sources, each.targets), each)
+            cuts = {s: self._cut.get((unit.id, each.type, s), _NONE) for s in each.sources}
+            parted = {s: cut for s, cut in cuts.items() if not cut.isdisjoint(each.targets)}
+            yield replace(each, sources=tuple(s for s in each.sources if s not in parted))
+            for source, cut in parted.items():
+                targets = tuple(name for name in each.targets if name not in cut)
+                yield replace(each, sources=(source,), targets=targets)
+        yield from new.values()
 
     def _record(
         self,

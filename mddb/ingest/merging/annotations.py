@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterator
 from functools import cached_property
@@ -92,6 +93,15 @@ class _Carrier:
     def _new_boxes(self) -> dict[tuple[str, str], Box]:
         return mapped_boxes(self._new)
 
+    @cached_property
+    def _shots(self) -> tuple[list[Segment], list[float], list[float]]:
+        """The new segments with times in order, their starts, and the last end up to each."""
+        timed = sorted(
+            (s for s in self._new.segments if span_of(None, s)), key=lambda s: s.start or 0
+        )
+        ends = itertools.accumulate(((span_of(None, each) or (0, 0))[1] for each in timed), max)
+        return timed, [each.start or 0 for each in timed], list(ends)
+
     def document(self) -> Document:
         old, new = self._old, self._new
         for segment in old.segments:
@@ -160,11 +170,9 @@ class _Carrier:
         if old.id not in self._steps_segments or old.start is None or old.end is None:
             return self._keep(old)
         spans = [span_of(each, old) for each in objects] or [span_of(None, old)]
-        shares = (
-            ([shared(span, span_of(None, each)) for span in spans], each)
-            for each in self._new.segments
-            if each.start is not None
-        )
+        (shots, starts, ends), (start, end) = self._shots, spans[0] or (old.start, old.end)
+        near = shots[bisect_right(ends, start) : bisect_left(starts, end)]
+        shares = (([shared(span, span_of(None, each)) for span in spans], each) for each in near)
         homes = [(sum(times), each) for times, each in shares if min(times) > 0]
         return max(homes, key=lambda home: home[0])[1] if homes else self._keep(old)
 

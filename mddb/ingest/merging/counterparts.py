@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import itertools
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from math import inf
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -15,6 +18,7 @@ from mddb.perception.boxes import overlap
 _SAME_TIME = 0.002
 _SAME_OBJECT = 0.3
 """The least overlap, in time and space together, of two findings of one object."""
+_START = itemgetter(0)
 
 Span = tuple[float, float] | None
 
@@ -24,10 +28,17 @@ class Counterparts:
 
     def __init__(self, document: Document) -> None:
         self._segments: dict[str | None, Segment] = {each.id: each for each in document.segments}
-        self._objects: dict[tuple[object, ...], list[tuple[Unit, Object]]] = defaultdict(list)
+        self._objects: dict[tuple[object, ...], list[tuple[float, Unit, Object]]] = defaultdict(
+            list
+        )
+        """Those of a kind with their starts, in that order. Those without a time come last."""
         for unit in document.units:
+            place = self._segments.get(unit.segment)
             for each in unit.objects:
-                self._objects[unit.step, unit.layer, each.type, each.text].append((unit, each))
+                start, _ = span_of(each, place) or (inf, inf)
+                self._objects[_kind(each, place, unit)].append((start, unit, each))
+        for some in self._objects.values():
+            some.sort(key=_START)
         self._boxes = mapped_boxes(document)
 
     def find(self, before: Object, segment: Segment | None, unit: Unit) -> Members | None:
@@ -36,18 +47,30 @@ class Counterparts:
         def likeness(candidate: tuple[Unit, Object]) -> tuple[float, bool, bool]:
             home, each = candidate
             place = self._segments.get(home.segment)
-            share = float((place and place.page) == (segment and segment.page))
-            share *= medium_of(home.id) == medium_of(unit.id)
-            share *= time_overlap(span_of(before, segment), span_of(each, place))
+            share = time_overlap(span_of(before, segment), span_of(each, place))
             if (old := _box(before)) and (new := self._boxes.get((home.id, each.id))):
                 share *= box_overlap(old, new)
             return share, each.name == before.name, (home.id, each.id) == (unit.id, before.id)
 
-        candidates = self._objects.get((unit.step, unit.layer, before.type, before.text), ())
-        best = max(candidates, key=likeness, default=None)
+        best = max(self._candidates(before, segment, unit), key=likeness, default=None)
         if best is None or likeness(best)[0] < _SAME_OBJECT:
             return None
         return Members(best[0].id, (best[1].id,))
+
+    def _candidates(
+        self, before: Object, segment: Segment | None, unit: Unit
+    ) -> Iterator[tuple[Unit, Object]]:
+        """Those of its kind that start near enough to overlap it as much as is needed."""
+        some = self._objects.get(_kind(before, segment, unit), [])
+        if span := span_of(before, segment):
+            first = bisect_left(some, span[0] - (span[1] - span[0]) / _SAME_OBJECT, key=_START)
+            timeless = some[bisect_left(some, inf, key=_START) :]
+            some = some[first : bisect_right(some, span[1], key=_START)] + timeless
+        return (each[1:] for each in some)
+
+
+def _kind(each: Object, place: Segment | None, unit: Unit) -> tuple[object, ...]:
+    return unit.step, unit.layer, medium_of(unit.id), place and place.page, each.type, each.text
 
 
 def span_of(each: Object | None, segment: Segment | None) -> Span:
