@@ -127,6 +127,8 @@ class PatternBinder:
 
     def check_type(self, name: s.Name) -> None:
         lattices = self.catalog.lattices
+        if key(name.text) in lattices.concepts:
+            raise QueryError(f"{name.text} is a saved query, and a type must stand here", name.span)
         if name.text not in lattices.types:
             known = (*lattices.types.names.values(), *lattices.concepts.values())
             raise unknown("type", name, known, "SHOW TYPES lists them")

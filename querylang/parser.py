@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,6 +97,8 @@ def _given(name: str, span: Span, parameters: Mapping[str, Any]) -> Any:
     value = parameters[name]
     if isinstance(value, Path):
         return str(value)
+    if isinstance(value, Decimal):
+        return float(value)
     if isinstance(value, tuple | set | frozenset):
         return list(value)
     return value.tolist() if hasattr(value, "tolist") else value
@@ -111,7 +114,9 @@ def _unexpected(text: str, at: int, state: Any) -> QueryError:
         return QueryError(f"unexpected {word}", span, "strings take straight quotes: \" or '")
     expected = _spellings(state.accepts())
     listed = f"{', '.join(expected[:-1])} or {expected[-1]}" if expected[1:] else "".join(expected)
-    nearest = suggest(word, filter(str.isalpha, expected)) if word.isalpha() else ""
+    is_keyword = any(each.pattern.value == word.upper() for each in lalr().terminals)
+    is_slip = word.isalpha() and not is_keyword
+    nearest = suggest(word, filter(str.isalpha, expected)) if is_slip else ""
     hint = "\n".join(filter(None, [f"expected {listed}", nearest]))
     return QueryError(f'unexpected "{word}"' if word else "the statement ends too soon", span, hint)
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import duckdb
-from sqlalchemy import Column, Connection, Engine, StaticPool, make_url
+import msgspec
+from sqlalchemy import Column, ColumnElement, Connection, Engine, StaticPool, func, make_url, select
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.sql.compiler import DDLCompiler
 from sqlalchemy.types import UserDefinedType
@@ -77,3 +79,12 @@ def core(connection: duckdb.DuckDBPyConnection) -> Connection:
     module: Any = _Module
     dialect = _Dialect(dbapi=module)
     return Engine(StaticPool(lambda: driver), dialect, make_url("duckdb://")).connect()
+
+
+def among(column: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[bool]:
+    """`column IN values`. Binding a long list as JSON is many times faster than as values."""
+    if len(values) <= 16:
+        return column.in_(values)
+    listed = msgspec.json.encode(values).decode()
+    kind = '["VARCHAR"]' if isinstance(values[0], str) else '["BIGINT"]'
+    return column.in_(select(func.unnest(func.from_json(listed, kind))))

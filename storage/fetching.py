@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Select, Table, select, union_all
 from mddb.model.document import Asset, Document
 from mddb.storage import records, schema
 from mddb.storage.catalog import Catalog
-from mddb.storage.writer import among
+from mddb.storage.dialect import among
 
 _ASSET = ("doc", "position", "kind", "segment", "data", "start", "end", "step")
 

@@ -22,7 +22,8 @@ from sqlalchemy import select
 from mddb.drafts import drafted
 from mddb.errors import StorageError
 from mddb.storage import schema
-from mddb.storage.store import Store, translated
+from mddb.storage.errors import translated
+from mddb.storage.store import Store
 
 Vectors = NDArray[np.float32]
 

@@ -9,8 +9,8 @@ from sqlalchemy import select, text
 
 from mddb.model.document import Origin
 from mddb.storage import schema
+from mddb.storage.dialect import among
 from mddb.storage.store import Store
-from mddb.storage.writer import among
 
 # A rescan reads a million stamps as a few JSON texts in a fraction of the time that rows take.
 _STAMPS = text(

@@ -11,6 +11,7 @@ from msgspec.structs import astuple
 from numpy.typing import NDArray
 from sqlalchemy import Table
 
+from mddb.model.batches import sliced
 from mddb.model.document import Document, Object
 from mddb.model.facets import COLORS, TEXTURES, facet_word
 from mddb.model.graph import DOUBTFUL, IN_BOTH, IN_GRAPH, IN_UNIT, Graph
@@ -22,7 +23,7 @@ from mddb.storage import schema
 from mddb.storage.arrow import Columns, from_columns, from_rows
 from mddb.storage.batch import Batch, Codes, as_json, packed
 from mddb.storage.catalog import Catalog, Signature, note_kinds
-from mddb.storage.texts import counted, padded, sliced, token_lists
+from mddb.storage.texts import AT_ONCE, counted, padded, token_lists
 from mddb.storage.trees import tree_tables
 
 _BATCH = 3_000_000
@@ -148,7 +149,7 @@ class Rows:
             self._put_presences(batch.presences, nodes | {"id": ids})
         if batch.relations:
             self._put_edges(batch, nodes, identities, timed)
-        for some in sliced(list(batch.described.items())):
+        for some in sliced(list(batch.described.items()), AT_ONCE):
             self._put_details(dict(some), nodes)
 
     def _put_presences(self, presences: dict[int, Presence], nodes: Columns) -> None:

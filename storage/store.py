@@ -15,6 +15,7 @@ import msgspec
 from sqlalchemy import ClauseElement, Connection, Executable, select, update
 
 from mddb.errors import LimitError, QueryError, StorageError
+from mddb.model.batches import sliced
 from mddb.model.document import Document
 from mddb.model.graph import Graph
 from mddb.model.stopping import Check
@@ -22,6 +23,7 @@ from mddb.storage import fetching, file, migrations, schema
 from mddb.storage.access import Access
 from mddb.storage.catalog import Catalog
 from mddb.storage.dialect import core
+from mddb.storage.errors import cancelled, too_slow, translated
 from mddb.storage.sorting import keep_sorted
 from mddb.storage.watchdog import watched
 from mddb.storage.writer import Writer
@@ -32,7 +34,6 @@ if TYPE_CHECKING:
 _CATALOG = schema.meta.c.name == "catalog"
 _CATALOG_TEXT = f"SELECT value FROM {schema.meta.name} WHERE name = 'catalog'"
 _OF_FILES = duckdb.FatalException, duckdb.IOException, duckdb.InternalException
-_CANCELLED = "the statement was cancelled"
 _BATCH = 200
 _FETCH = 20_000
 _OF_VALUES = (duckdb.ConversionException, duckdb.OutOfRangeException, duckdb.BinderException)
@@ -127,6 +128,8 @@ class Store:
             with self._guarded():
                 self.raw.begin()
         except BaseException:
+            with suppress(duckdb.Error):  # Ctrl-C may have come once it had begun.
+                self.raw.rollback()
             self.lock.release()
             raise
         self.in_transaction = True
@@ -158,8 +161,10 @@ class Store:
             with suppress(duckdb.TransactionException):  # A failed COMMIT has ended it.
                 self.raw.rollback()
             self._load_catalog()
-        except (duckdb.Error, StorageError):
+        except BaseException as error:
             self.lock.is_spoilt = True
+            if not isinstance(error, duckdb.Error | StorageError):
+                raise
         finally:
             self.lock.release()
 
@@ -191,6 +196,10 @@ class Store:
         with self._guarded():
             yield Writer(self.raw, self._sql, self.catalog)
         self._is_broken = False
+
+    def bar_commit(self) -> None:
+        """The open transaction holds half a statement, so it can only be rolled back."""
+        self._is_broken = True
 
     def put_briefly(self, graphs: Callable[[], Iterable[Graph]]) -> None:
         """Store documents in a short transaction, having made their rows before it.
@@ -283,9 +292,9 @@ class Store:
 
         def check() -> None:
             if self._interrupts != interrupts:
-                raise LimitError(_CANCELLED)
+                raise cancelled()
             if seconds and time.monotonic() - began > seconds:
-                raise _too_slow(seconds)
+                raise too_slow(seconds)
 
         return check
 
@@ -329,28 +338,7 @@ class Store:
 
     def documents(self, uris: Sequence[str], *, assets: bool = True) -> Iterator[Document]:
         """Those that exist, in the order asked for, read a few at a time."""
-        for start in range(0, len(uris), _BATCH):
-            wanted = uris[start : start + _BATCH]
+        for wanted in sliced(uris, _BATCH):
             with self.lock, self._guarded():
                 found = fetching.by_uri(self.raw, self._sql, self.catalog, wanted, assets)
             yield from (found[uri] for uri in wanted if uri in found)
-
-
-def _too_slow(seconds: float) -> LimitError:
-    return LimitError(
-        f"the statement was stopped at its time limit of {seconds:g} seconds; "
-        "ask for less, or allow more time with --timeout, .timeout or db.timeout"
-    )
-
-
-@contextmanager
-def translated() -> Iterator[None]:
-    """DuckDB's errors as ours."""
-    try:
-        yield
-    except duckdb.OutOfMemoryException as error:
-        raise LimitError("the statement needs more memory than it is allowed") from error
-    except duckdb.InterruptException as error:
-        raise LimitError(_CANCELLED) from error
-    except duckdb.Error as error:
-        raise StorageError(str(error)) from error

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,14 +15,8 @@ from mddb.storage.schema import LATE
 
 _FOLDED = bytes(each if bytes([each]).isalnum() else 32 for each in range(256)).lower()
 _TEXT = pa.large_string()
-_SLICE = 4_000
+AT_ONCE = 4_000
 """How many texts are split at once. Their tokens take many times the memory that they do."""
-
-T = TypeVar("T")
-
-
-def sliced(things: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (things[at : at + _SLICE] for at in range(0, len(things), _SLICE))
 
 
 def token_lists(texts: Sequence[str | None]) -> pa.Array:

@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Table
 
+from mddb.model.batches import sliced
 from mddb.model.document import Document, Tree
 from mddb.model.vocabulary import key
 from mddb.storage import schema
 from mddb.storage.arrow import from_columns
-from mddb.storage.texts import padded, sliced, token_lists
+from mddb.storage.texts import AT_ONCE, padded, token_lists
 
 _TEXT = pa.large_string()
 _NONE: dict[str, str] = {}
@@ -63,7 +64,7 @@ def tree_tables(documents: Mapping[int, Document], first: int) -> dict[Table, pa
     while not np.array_equal(deeper := last[last], last):
         last = deeper
     paged = np.array([document.kind == "paged" for document in documents.values()], bool)
-    slices = [padded(token_lists(each)) for each in sliced(fields.texts)]
+    slices = [padded(token_lists(each)) for each in sliced(fields.texts, AT_ONCE)]
     words = pa.chunked_array(slices, _TEXT).combine_chunks()
     worded = pc.indices_nonzero(words.is_valid()).to_numpy().astype(np.int64)
     owners = np.repeat(positions, np.fromiter(fields.counts, np.int64, len(docs)))

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select
+from sqlalchemy import Connection, Table, delete, func, insert, select
 from sqlalchemy import column as named
 
 from mddb.model.document import Origin
 from mddb.storage import schema
 from mddb.storage.catalog import Catalog
+from mddb.storage.dialect import among
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -34,15 +35,6 @@ JOIN (SELECT chain, min(rowid) AS kept FROM transformed GROUP BY chain) ON chain
 JOIN (SELECT rowid AS kept, tree FROM transformed) USING (kept)
 ORDER BY kept
 """
-
-
-def among(column: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[bool]:
-    """`column IN values`. Binding a long list as JSON is many times faster than as values."""
-    if len(values) <= 16:
-        return column.in_(values)
-    listed = msgspec.json.encode(values).decode()
-    kind = '["VARCHAR"]' if isinstance(values[0], str) else '["BIGINT"]'
-    return column.in_(select(func.unnest(func.from_json(listed, kind))))
 
 
 class Writer:

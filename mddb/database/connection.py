@@ -245,7 +245,7 @@ class Database:
 
     def ingest(
         self,
-        paths: PathLike | Iterable[PathLike] = (),
+        paths: PathLike | Iterable[PathLike],
         *,
         steps: Iterable[str] | None = None,
         skip: Iterable[str] = (),
@@ -262,7 +262,7 @@ class Database:
         The steps run in `jobs` worker processes, or in this one if that is 0, or on an `executor`:
         a Dask client, its scheduler's address or any `concurrent.futures.Executor`. A step that
         makes no progress for `timeout` seconds is stopped. A file that crashed or hung a step is
-        left alone until it changes, or until `retry`, which without paths takes all failed files.
+        left alone until it changes, or until `retry`.
         `prune` removes the documents whose files are gone from under the paths.
         Each of the `passwords` is tried on any PDF that needs one. None is stored.
         """

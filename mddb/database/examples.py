@@ -21,7 +21,7 @@ from mddb.model.facets import PRESENT
 from mddb.model.validation import normalised, validate
 from mddb.model.words import tokens
 from mddb.storage import schema
-from mddb.storage.writer import among
+from mddb.storage.dialect import among
 
 _WORDS_ASKED = 4
 """Of a text. So many narrow the search down, and the others are checked on what is left."""

@@ -12,7 +12,7 @@ from mddb.model.builtin import TOP
 from mddb.querylang.plain.lexicon import Individual
 from mddb.storage import schema
 from mddb.storage.catalog import Catalog
-from mddb.storage.writer import among
+from mddb.storage.dialect import among
 
 
 class Holdings:

@@ -10,14 +10,15 @@ from msgspec.structs import replace
 from sqlalchemy import select, union
 
 from mddb.errors import DocumentError
+from mddb.model.batches import sliced
 from mddb.model.document import Document
 from mddb.model.graph import Graph, graph_of
 from mddb.model.validation import normalised, validate
 from mddb.model.vocabulary import Vocabulary
 from mddb.storage import schema
+from mddb.storage.dialect import among
 from mddb.storage.models import StoredModels
 from mddb.storage.store import Store
-from mddb.storage.writer import among
 
 _BATCH = 200
 
@@ -111,5 +112,5 @@ class Library:
         for name, model in models.items():
             self.models.put(name, model)
         uris = self.with_types(moved) if moved else []
-        for at in range(0, len(uris), _BATCH):
-            self.write(list(self.graphs(uris[at : at + _BATCH], assets=True)))
+        for some in sliced(uris, _BATCH):
+            self.write(list(self.graphs(some, assets=True)))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from mddb.database.library import Library
 from mddb.errors import LimitError, MediaError
 from mddb.ingest.embed import EmbedStep
-from mddb.ingest.walk import stamp
+from mddb.ingest.stamps import lone_stamp, stamp
 from mddb.model.document import Document
 from mddb.perception.embedding import likeness
 from mddb.perception.embedding.siglip import Siglip
@@ -70,9 +70,9 @@ class Likeness:
         if found := self._of_segment(name):
             return np.array([np.frombuffer(each, "<f4") for each in found])
         path = os.path.abspath(os.path.expanduser(name))  # noqa: PTH100, PTH111 (as uris are made)
-        now = stamp(path, ()) if os.path.isfile(path) else None  # noqa: PTH113
+        now = stamp(path) if os.path.isfile(path) else None  # noqa: PTH113
         document = self._library.get(name) or self._library.get(path)
-        then = document and document.origin and document.origin.stamp.partition(",")[0]
+        then = document and document.origin and lone_stamp(document.origin.stamp)
         if not (document and _embeddings(document) and now in (None, then)):
             try:
                 document = self._analysed(path, now)

@@ -25,6 +25,8 @@ def saving(output: str | os.PathLike[str] | BinaryIO, database: Path | None) -> 
     try:
         if database and path.exists() and path.samefile(database):
             raise MddbError(f"{path} is the database itself")
+        if database and os.path.realpath(path) == f"{database}.wal":
+            raise MddbError(f"{path} is the database's log")
         if path.exists() and not path.is_file():
             with path.open("wb") as stream:
                 yield stream

@@ -12,10 +12,12 @@ from pathlib import Path
 from mddb.database.library import Library
 from mddb.drafts import drafted
 from mddb.errors import DocumentError, StorageError
+from mddb.model.batches import sliced
 from mddb.model.graph import Graph
 from mddb.storage import fingerprints
+from mddb.storage.errors import translated
 from mddb.storage.failures import stored_failures
-from mddb.storage.store import Store, translated
+from mddb.storage.store import Store
 
 _BATCH = 100
 _MOST_LISTED = 20
@@ -122,7 +124,7 @@ def _rebuilt(library: Library, path: Path, report: Callable[[str], None]) -> Ite
 
 def _graphs(source: Store, fresh: Library, report: Callable[[str], None]) -> Iterator[Graph]:
     uris = source.uris()
-    waiting = [uris[at : at + _BATCH] for at in range(0, len(uris), _BATCH)][::-1]
+    waiting = list(sliced(uris, _BATCH))[::-1]
     while waiting:
         batch = waiting.pop()
         try:

@@ -13,7 +13,7 @@ from mddb.database.reading import Reader
 from mddb.model.learned import Model
 from mddb.querylang.syntax import Name
 from mddb.storage import schema
-from mddb.storage.writer import among
+from mddb.storage.dialect import among
 
 Turn = Callable[[], AbstractContextManager[None]]
 

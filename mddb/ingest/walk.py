@@ -7,13 +7,13 @@ import re
 import stat
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from mddb.ingest.companions import companions, listed
 from mddb.ingest.readers import IMAGE_SUFFIXES, RECORDING_SUFFIXES
+from mddb.ingest.stamps import mark, stamp
 
 _MEDIA_SUFFIXES = tuple(IMAGE_SUFFIXES | RECORDING_SUFFIXES)
 _NAME = attrgetter("name")
@@ -55,29 +55,9 @@ def walk(paths: Iterable[str], database: Path | None) -> tuple[dict[str, Facts],
     return walker.found, list(dict.fromkeys(walker.problems))
 
 
-def stamp(path: str, beside: Iterable[str]) -> str:
-    """A text that changes when a file or one of its companions does."""
-    marks = [_mark(path)]
-    for each in beside:
-        with suppress(OSError):  # Reading it will say what is wrong.
-            marks.append(f"{os.path.basename(each)!a} {_mark(each)}")  # noqa: PTH119
-    return ", ".join(marks)
-
-
-def size_of(stamp: str) -> int:
-    """How many bytes the file of a stamp has. An imported document's stamp may be any text."""
-    size = stamp.partition(" ")[0]
-    return int(size) if size.isdecimal() and len(size) < 20 else -1
-
-
 def printable(text: str) -> str:
     """A file's name with any bytes that are not UTF-8 spelt out."""
     return text if text.isascii() else os.fsencode(text).decode(errors="backslashreplace")
-
-
-def _mark(path: str) -> str:
-    status = os.stat(path)  # noqa: PTH116 (a Path for each file would double a rescan's time)
-    return f"{status.st_size} {status.st_mtime_ns}"
 
 
 class _Walker:
@@ -146,7 +126,7 @@ class _Walker:
                     self._add(path, entry.name, beside)
                     continue
                 try:
-                    found[path] = (), _mark(path), False
+                    found[path] = (), mark(os.stat(path)), False  # noqa: PTH116
                 except OSError as error:
                     self._fail(path, error)
 

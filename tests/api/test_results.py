@@ -83,6 +83,8 @@ def test_saving_never_harms_another_file(db, tmp_path):
     result = db.execute(LEFT_OF)
     with pytest.raises(mddb.MddbError, match="is the database itself"):
         result.save(db.path, "csv")
+    with pytest.raises(mddb.MddbError, match="is the database's log"):
+        result.save(f"{db.path}.wal", "csv")
     with pytest.raises(mddb.MddbError, match="name the format"):
         result.save(tmp_path / "rows.txt")
     with pytest.raises(mddb.MddbError, match="No such file"):

@@ -154,7 +154,7 @@ def test_the_command_keeps_failures_through_compaction_and_fails_again(tmp_path,
     assert main([*ingest, str(media), "--retry"]) == 1
     picture(bad)
     with mddb.connect(path) as db, pytest.raises(mddb.UsageError, match="needs the paths"):
-        db.ingest(retry=True)  # The listed paths may be anyone's choice.
+        db.ingest([], retry=True)  # The listed paths may be anyone's choice.
     assert main([*ingest, str(media), "--retry"]) == 0
     with mddb.connect(path) as db:
         assert (db.execute("SHOW FAILURES").fetchall(), db.get(bad).kind) == ([], "image")

@@ -1,6 +1,7 @@
 """Statements that change documents and vocabulary, and those that list them."""
 
 import signal
+from decimal import Decimal
 
 import pytest
 
@@ -222,3 +223,30 @@ def test_half_of_an_interrupted_change_cannot_be_committed(db, monkeypatch):
     with pytest.raises(mddb.StorageError, match="none of it can be kept"):
         db.commit()
     assert rows(db, "SELECT * WHERE doc.kind = 'half'") == []
+
+
+def test_inserting_a_relation_again_gives_it_the_new_degree(db):
+    db.execute('INSERT DOCUMENT "n"; INSERT [Cow]->(near >= 0.9)->[Zebra] INTO DOCUMENT "n"')
+    db.execute("INSERT [?c]->(near >= 0.4)->[?z] INTO (SELECT [Cow ?c], [Zebra ?z])")
+    assert [each.degree for each in db.get("n").units[0].relations] == [0.4]
+
+
+def test_a_decimal_is_a_number():
+    with mddb.connect(":memory:") as db:
+        db.execute('INSERT DOCUMENT "a" SET doc.price = $price', {"price": Decimal("1.5")})
+        assert db.execute("SELECT * WHERE doc.price > 1 RETURN doc.price").rows == [(1.5,)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('INSERT [Pet] INTO DOCUMENT "a"', "Pet is a saved query"),
+        ("SELECT * WHERE TRUE WITHIN DOCUMENT", 'unexpected "WITHIN"'),
+    ],
+)
+def test_a_rightly_spelt_word_gets_no_other_spelling(text, message):
+    with mddb.connect(":memory:") as db:
+        db.execute('INSERT DOCUMENT "a"; DEFINE CONCEPT Pet AS SELECT [Dog ?d] RETURN ?d')
+        with pytest.raises(mddb.QueryError, match=message) as refusal:
+            db.execute(text)
+    assert "did you mean" not in str(refusal.value)

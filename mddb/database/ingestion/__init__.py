@@ -17,8 +17,9 @@ from mddb.database.library import Library
 from mddb.errors import MddbError, UsageError
 from mddb.ingest.jobs import Bench, Fault
 from mddb.ingest.progress import Progress
+from mddb.ingest.stamps import size_of
 from mddb.ingest.steps import STRUCTURE, Plan
-from mddb.ingest.walk import Problem, printable, size_of
+from mddb.ingest.walk import Problem, printable
 
 __all__ = ["Note", "Problem", "Progress", "Report", "ingest"]
 

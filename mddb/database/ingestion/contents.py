@@ -13,10 +13,12 @@ from msgspec.structs import replace
 from mddb.database.ingestion.scan import Scan, is_gone
 from mddb.database.library import Library
 from mddb.ingest.content import own_digest
-from mddb.ingest.markup.links import own_stamp, restamped
+from mddb.ingest.markup.links import restamped
 from mddb.ingest.merging.annotations import findings
+from mddb.ingest.stamps import media_of, own_stamp, size_of
 from mddb.ingest.steps import Plan
-from mddb.ingest.walk import Found, size_of
+from mddb.ingest.walk import Found
+from mddb.model.batches import sliced
 from mddb.model.document import Document, Origin
 
 _BATCH = 100
@@ -55,7 +57,7 @@ class Contents:
         entangled -= {old for old, new in moves.items() if old == new}
         simple = [old for old in moves if old not in entangled]
         files = {each.path: each for each in scan.files}
-        batches = (simple[at : at + _BATCH] for at in range(0, len(simple), _BATCH))
+        batches = sliced(simple, _BATCH)
         for olds in filter(None, (sorted(entangled), *batches)):
             with self._library.store.atomic():
                 documents = [
@@ -142,7 +144,7 @@ class Contents:
     def _carried(self, origin: Origin, file: Found) -> Origin | None:
         """An origin as a file's, if that file's analysis would read the same bytes."""
         stamp = self._stamp(file, origin)
-        same_media = stamp.partition("\n")[2] == origin.stamp.partition("\n")[2]
+        same_media = media_of(stamp) == media_of(origin.stamp)
         if origin.digest != self.digests[file.path] or not same_media:
             return None
         volume = self._scan.volume(os.path.dirname(file.path))  # noqa: PTH120

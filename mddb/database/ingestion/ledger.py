@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 
 from mddb.ingest.jobs import Fault
-from mddb.ingest.markup.links import own_stamp
+from mddb.ingest.stamps import own_stamp
 from mddb.ingest.steps import STRUCTURE
 from mddb.ingest.walk import Found, Problem, printable
 from mddb.storage.failures import Failure, stored_failures

@@ -18,11 +18,11 @@ from mddb.database.ingestion.scan import Scan
 from mddb.database.library import Library
 from mddb.ingest.companions import SUBTITLE_SUFFIXES
 from mddb.ingest.jobs import Fault, Job, Outcome, Probe, Watch, encoded
-from mddb.ingest.markup.links import own_stamp
 from mddb.ingest.progress import Meter, Progress, Task
 from mddb.ingest.readers import RECORDING_SUFFIXES
+from mddb.ingest.stamps import own_stamp, size_of, stamp
 from mddb.ingest.steps import STRUCTURE, Plan
-from mddb.ingest.walk import Found, printable, size_of, stamp
+from mddb.ingest.walk import Found, printable
 from mddb.model.document import Document, Origin
 
 _TICK_SECONDS = 0.2

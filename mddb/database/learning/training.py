@@ -17,6 +17,7 @@ from mddb.database.learning.items import Described, Describer
 from mddb.database.learning.selection import Selection
 from mddb.database.work import Work
 from mddb.errors import QueryError
+from mddb.model.batches import sliced
 from mddb.model.conclusions import is_concluded, is_guess
 from mddb.model.learned import Model, Table
 from mddb.model.method import Method, Options
@@ -66,7 +67,7 @@ def train(
     found: dict[int, tuple[str, ...]] = {}
     for seen, unseen in _folds(examples, options):
         predict = method.predictor(fit(seen))
-        for some in (unseen[at : at + _TESTED] for at in range(0, len(unseen), _TESTED)):
+        for some in sliced(unseen, _TESTED):
             work.check()
             for at, each in zip(some, predict([examples.features[at] for at in some]), strict=True):
                 found[at] = tuple(one.label for one in each[: None if examples.several else 1])

@@ -13,8 +13,8 @@ from mddb.database.work import Work, batches
 from mddb.model.document import Document
 from mddb.model.vocabulary import key, layout_tag
 from mddb.storage import schema
+from mddb.storage.dialect import among
 from mddb.storage.store import Store
-from mddb.storage.writer import among
 
 _HOLDERS = ("page", "column")
 _LARGER = 10

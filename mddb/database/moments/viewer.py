@@ -13,8 +13,9 @@ from mddb.database.library import Library
 from mddb.database.moments import Moment
 from mddb.database.moments.guide import Guide, Values
 from mddb.errors import DocumentError, MddbError
+from mddb.model.batches import sliced
 from mddb.storage import schema
-from mddb.storage.writer import among
+from mddb.storage.dialect import among
 
 _KEPT = 64
 
@@ -28,8 +29,7 @@ class Viewer:
         self._changes = -1
 
     def moments(self, rows: Sequence[Values]) -> Iterator[Moment]:
-        for start in range(0, len(rows), _KEPT):
-            some = rows[start : start + _KEPT]
+        for some in sliced(rows, _KEPT):
             uris = [_uri_of(row) for row in some]
             guides = self.guides(uris)
             for uri, row in zip(uris, some, strict=True):

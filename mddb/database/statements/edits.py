@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -118,9 +117,8 @@ class _Edit:
                     held, size, is_begun = [], 0, True
             library.put(held, are_normal=True)
         except BaseException:
-            if is_begun:  # As by Ctrl-C. Failing in a writer bars a COMMIT of half the statement.
-                with suppress(BaseException), library.store.writer():
-                    raise
+            if is_begun:  # As by Ctrl-C.
+                library.store.bar_commit()
             raise
         return total
 

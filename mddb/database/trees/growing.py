@@ -13,6 +13,7 @@ from sqlalchemy import func, select
 from mddb.database.trees.chains import Chain, Link, readable, reads_of
 from mddb.errors import LimitError, MddbError, StorageError
 from mddb.model import trees as edits
+from mddb.model.batches import sliced
 from mddb.model.document import Document, Tree
 from mddb.model.transformation import Transformation, digests
 from mddb.model.validation import normalised, validate
@@ -20,8 +21,8 @@ from mddb.querylang import syntax as s
 from mddb.querylang.sql import Context
 from mddb.querylang.trees import TreeCompiler
 from mddb.storage import records, schema
+from mddb.storage.dialect import among
 from mddb.storage.store import Store
-from mddb.storage.writer import among
 
 _BATCH = 100
 _CHAINS_IN_MEMORY = 4
@@ -110,9 +111,8 @@ class Grower:
         self._tables[_digest(chain)] = tables
         missing, documents = sorted(docs - tables.docs), schema.documents.c
         query = select(documents.doc, documents.uri, documents.kind)
-        for start in range(0, len(missing), _BATCH):
+        for batch in sliced(missing, _BATCH):
             self._check()
-            batch = missing[start : start + _BATCH]
             rows = self._store.read(query.where(among(documents.doc, batch)))
             trees = self._trees(chain, {doc: uri for doc, uri, _ in rows}, {})
             tables.add({doc: Document(uri, kind, tree=trees[doc]) for doc, uri, kind in rows})

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from mddb.ingest import stamps
 from mddb.model.document import Tree
 
 REMOTE, MISSING, OUTSIDE = "remote", "missing", "outside the ingested folders"
@@ -131,7 +132,7 @@ class Site:
 
     def stamp(self, own: str) -> str:
         """The page's own stamp, and the state of each file that it asked for."""
-        return f"{own_stamp(own)}\n{json.dumps(self._marks)}" if self._marks else own_stamp(own)
+        return stamps.with_media(own, json.dumps(self._marks) if self._marks else "")
 
     def recheck(self, marks: dict[str, str]) -> None:
         """A file that was let in once stays in, though the page now comes with fewer folders."""
@@ -159,16 +160,11 @@ class Site:
 
 def restamped(page: str, own: str, stored: str, folders: Sequence[str]) -> str:
     """A file's `own` stamp, with the present state of the files that its `stored` one lists."""
-    if not (marks := stored.partition("\n")[2]):
+    if not (marks := stamps.media_of(stored)):
         return own
     site = Site(Path(page), folders)
     site.recheck(json.loads(marks))
     return site.stamp(own)
-
-
-def own_stamp(stamp: str) -> str:
-    """A stamp without what `Site.stamp` adds."""
-    return stamp.partition("\n")[0]
 
 
 def _state(path: Path) -> str:
@@ -176,4 +172,4 @@ def _state(path: Path) -> str:
         status = path.stat()
     except OSError:
         return MISSING
-    return f"{status.st_size} {status.st_mtime_ns}" if stat.S_ISREG(status.st_mode) else MISSING
+    return stamps.mark(status) if stat.S_ISREG(status.st_mode) else MISSING

@@ -29,8 +29,8 @@ from mddb.ingest.paged.pictures import on_pictures, suits_pictures
 from mddb.ingest.readers import RECORDING_SUFFIXES
 from mddb.ingest.readers.markup import embedding
 from mddb.ingest.source import FileSource
+from mddb.ingest.stamps import stamp
 from mddb.ingest.structure import StructureStep
-from mddb.ingest.walk import stamp
 from mddb.model.document import Document, Object
 from mddb.model.embedded import MARKUP, part_id
 from mddb.model.pages import PAGED
