@@ -15,8 +15,8 @@ from benchmarks.harness.processes import MDDB
 from benchmarks.harness.tables import Race, Table, agree, duration, verdict
 from benchmarks.harness.timing import Timed, in_turns, timed
 from benchmarks.speed.pages import SITE
+from mddb.ingest.stamps import stamp
 from mddb.ingest.steps import builtin_steps
-from mddb.ingest.walk import stamp
 
 
 def workers(setting: Setting) -> None:

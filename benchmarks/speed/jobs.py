@@ -1,9 +1,11 @@
 """Beside Pixeltable: single documents, shots with thumbnails, and a whole job."""
 
+import json
 import os
 import shutil
 import signal
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -83,7 +85,12 @@ def keyframes(setting: Setting) -> None:
 
 def whole_job(setting: Setting) -> None:
     """Both run the same DETR. mddb is two whole commands; Pixeltable is imported and running."""
-    photos = sorted(setting.data.glob("photos-coco/images/*"))[: setting.sized(8)]
+    # Half of the photos are those with most people, so that the answer is not empty.
+    coco = json.loads((setting.data / "photos-coco" / "instances.json").read_bytes())
+    people = Counter(each["image_id"] for each in coco["annotations"] if each["category_id"] == 1)
+    ranked, half = sorted(coco["images"], key=lambda each: people[each["id"]]), setting.sized(4)
+    folder = setting.data / "photos-coco" / "images"
+    photos = [folder / each["file_name"] for each in ranked[:half] + ranked[-half:]]
     video = setting.data / "video" / "bikes.mp4"
     query = "SELECT [Person]->(left_of)->[Person] RETURN DISTINCT uri"
     ingest = ingested(setting, *photos, video, "--steps", "objects")
@@ -95,4 +102,7 @@ def whole_job(setting: Setting) -> None:
     Race(title, "Pixeltable").faster("From the files to the answer", ours, theirs)
     mine, other = set(answer.answer.output.splitlines()[1:]), theirs.answer
     table = Table("Files in the answers.", "Both", "mddb alone", "Pixeltable alone")
-    table.add(len(mine & other), len(mine - other), len(other - mine))
+    table.add(
+        len(mine & other),
+        *([Path(uri).name for uri in each] for each in (mine - other, other - mine)),
+    )

@@ -103,7 +103,7 @@ class _Page:
         first, *rest = text.split()
         words = [self.words(1, 3, self.subject) if self.chance(share) else each for each in rest]
         if self.subject == _SYMBOLS:
-            style = style._replace(math=share * self.draw.uniform(0.2, 0.8))
+            style = style._replace(math=share * self.draw.uniform(0.3, 1.2))
         else:
             style = style._replace(colored=style.colored or self.draw.choice([0, share]))
         return " ".join([first, *words]), style
@@ -211,7 +211,7 @@ class _Page:
         parts = [self.paragraph, self.section, self.items, self.figure, self.table, self.formula]
         parts += [self.code, self.contents, self.aside]
         formulas = 5 if self.subject == _SYMBOLS else draw.choice([0, 0, 2])
-        weights = [9, 3, 1.3, 1, 0.7, formulas, 3 * (self.subject == _JARGON), 0.5, 0.6]
+        weights = [9, 3, 1.8, 1, 0.7, formulas, 3 * (self.subject == _JARGON), 0.5, 0.6]
         cited = not self.pending and self.chance(0.06)
         if cited and self.chance(0.7):
             self.put("References", self.prose(1, 1).lower() + " 2009.", self.small, 0.3)
@@ -281,16 +281,17 @@ class _Page:
 
     def items(self) -> None:
         marker = self.draw.choice(["• ", "• ", "• ", "– ", "{0}. ", "({0}) ", "{0}) ", "{1}) "])
-        gap, long = self.draw.uniform(0, 0.7), self.chance(0.5)
-        self.left += 12
+        gap, long = self.draw.uniform(0, self.draw.choice([0.7, 0.7, 2.5])), self.chance(0.5)
+        inset, hang = self.draw.choice([0, 12, 12, 30]), self.draw.choice([0, -1, -1.5, -2])
+        self.left += inset
         self.y += 4
-        for number in range(1, self.draw.randint(2, 9)):
+        for number in range(1, self.draw.choice([2, 2, 3, 4, 5, 6, 9])):
             text = self.prose(1, 2) if long else self.words(2, 8).capitalize()
             if self.y < self.bottom:
                 text = marker.format(number, chr(96 + number)) + text
-                self.put("List", *self.technical(text, self.body), gap, indent=-1.5)
-        self.left -= 12
-        self.y += self.body.size
+                self.put("List", *self.technical(text, self.body), gap, indent=hang)
+        self.left -= inset
+        self.y += self.body.size * self.draw.uniform(0.3, 1)
 
     def reference(self) -> None:
         names = ", ".join(self.words(2, 2, _NAMES) for _ in range(self.draw.randint(1, 4)))
@@ -321,7 +322,7 @@ class _Page:
         self.heading("SectionTitle", self.draw.choice(["Contents", "TABLE OF CONTENTS"]))
         room = int((self.right - self.left) / self.body.size / _LETTER) - 4
         leader, counted = self.draw.choice([".", ""]), self.chance(0.5)
-        for folio in sorted(self.draw.sample(range(1, 99), self.draw.randint(5, 24))):
+        for folio in sorted(self.draw.sample(range(1, 99), self.draw.choice([4, 5, 7, 12, 24]))):
             if self.y < self.bottom:
                 top = self.y
                 self.put(
@@ -355,7 +356,8 @@ class _Page:
 
     def caption(self, word: str, numbered: bool) -> None:
         draw = self.draw
-        style = Style(self.body.size * draw.uniform(0.78, 1.05), draw.choice([0, 0, 0.2, 1]))
+        scale = 1 if self.chance(0.35) else draw.uniform(0.78, 1.05)
+        style = Style(self.body.size * scale, draw.choice([0, 0, 0.2, 1]))
         style = style._replace(italic=self.chance(0.25), colored=self.chance(0.15))
         text = (
             self.words(2, 12).capitalize() + "." * self.chance(0.5)
@@ -399,7 +401,7 @@ class _Page:
             self.lines.append(Line(box[0], box[3] - 7, box[0] + 20, box[3], self.words(1, 1), 7))
 
         fill = self.draw.choice([self.pictures.append, chart])
-        self.floating("Figure", self.draw.uniform(30, 260), fill)
+        self.floating("Figure", self.draw.uniform(36, 260), fill)
 
     def table(self) -> None:
         rows, size = self.draw.randint(3, 10), self.small.size
@@ -419,9 +421,11 @@ class _Page:
     def formula(self) -> None:
         draw, size = self.draw, self.body.size
         self.y += size * draw.uniform(0.5, 1.2)
-        if self.chance(0.15):
-            height, x = draw.uniform(11, 23), self.left + draw.choice([0, 40])
-            box = x, self.y, x + height * draw.uniform(2.2, 7), self.y + height
+        if self.chance(0.2):
+            height, room = draw.uniform(10, 38), self.right - self.left
+            width = min(room, draw.uniform(2.2 * height, room))
+            x = self.left + (room - width) * draw.choice([0, 0.5])
+            box = x, self.y, x + width, self.y + height
             self.pictures.append(box)
             self.truth.append((box, "Formula"))
             self.y += height + size

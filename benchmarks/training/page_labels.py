@@ -28,6 +28,8 @@ from mddb.perception.layout.sheet import Block, Sheet
 
 SEED = 0
 PAGES = 3000
+CERTAIN = [1, 2, *range(20, 29), 36]
+"""The features that say whether a block is a picture, has cells or rows, and how its text opens."""
 # The labels that may be right for DP-Bench's categories, where they are not named as ours.
 ALLOWED = {
     "Heading1": "Title SectionTitle SubsectionTitle",
@@ -54,6 +56,8 @@ def answer(block: Block, regions: Regions) -> list[str]:
         return allowed if allowed in (["Formula"], ["Table"]) else ["Figure"]
     if name in ("Header", "Footer") and (not block.text or cues.FOLIO.match(block.text)):
         return ["PageNumber", *([] if block.text else allowed)]
+    if name == "List" and cues.FOLIO.match(block.text):
+        return []  # A stray number of a table of contents looks just like the page's own.
     if name in ("Figure", "Chart", "Table"):
         return ["Paragraph"]  # Stray lettering of a figure or table is not one itself.
     if name == "Caption" and (cues.EQUATION_NUMBER.match(block.text) or area(block.box) < 6e-4):
@@ -110,6 +114,7 @@ def _mixed(rows: Sequence[Features]) -> Features:
     """Half of the rows borrow a tenth of their features from others, so that no one decides."""
     table, draw = np.array(rows), np.random.default_rng(SEED)
     borrowed = (draw.random(table.shape) < 0.1) & (draw.random((len(table), 1)) < 0.5)
+    borrowed[:, CERTAIN] = False
     return np.where(borrowed, table[draw.permutation(len(table))], table)
 
 
