@@ -250,7 +250,7 @@ STEPS = Group(
 
 LEARNING = Group(
     "clips, and as many photos and PDFs",
-    (10, 100),
+    (8, 40),
     8,
     (
         *learn("music", "video"),
