@@ -22,16 +22,23 @@ def relevant(context: Context, phrases: Sequence[Phrase]) -> str:
     catalog = context.catalog
     terms = {term: context.alias("w") for phrase in phrases for term in _terms(phrase)}
     first = next(iter(terms.values()))
-    join = Join([f"{_postings(context, *term)} {alias}" for term, alias in terms.items()])
+    postings = {alias: _postings(context, *term) for term, alias in terms.items()}
+    if len(postings) > 1:  # Each is also counted.
+        postings = {w: context.shared("term", f"MATERIALIZED {e}") for w, e in postings.items()}
+    join = Join([f"{rows} {alias}" for alias, rows in postings.items()])
     join.require(*(f"{alias}.key = {first}.key" for alias in terms.values() if alias != first))
     damping = f"{K1 * (1 - B):e} + {K1 * B * catalog.texts / max(catalog.tokens, 1):.17e}"
     shares = [
         f"{w}.frequency / ({w}.frequency + {damping} * {first}.length)" for w in terms.values()
     ]
+    relevance = shares[0]
     if shares[1:]:
-        join.sources.append(f"({_weights(context, list(terms))}) {(idf := context.alias('i'))}")
-        shares = [f"{share} * {idf}.w[{at}]" for at, share in enumerate(shares, 1)]
-    columns = {"key": f"{first}.key", "relevance": f"({' + '.join(shares)})"}
+        rarity = f"ln({catalog.texts + 1} / (count(*) + 5e-1)) AS rarity"
+        join.sources += [f"(SELECT {rarity} FROM {rows}) {w}_all" for w, rows in postings.items()]
+        rarities = [f"{w}_all.rarity" for w in postings]
+        weighted = " + ".join(map(" * ".join, zip(shares, rarities, strict=True)))
+        relevance = f"({weighted}) / ({' + '.join(rarities)})"
+    columns = {"key": f"{first}.key", "relevance": f"({relevance})"}
     if not (ordered := [phrase for phrase in phrases if phrase.tokens[1:]]):
         return join.select(columns)
     # Postings place only a text's first words, so a phrase that may lie later is looked up.
@@ -48,14 +55,6 @@ def relevant(context: Context, phrases: Sequence[Phrase]) -> str:
 def _terms(phrase: Phrase) -> list[Term]:
     last = len(phrase.tokens) - 1
     return [(t, phrase.prefix and at == last) for at, t in enumerate(phrase.tokens) if t != BREAK]
-
-
-def _weights(context: Context, terms: Sequence[Term]) -> str:
-    """A row with `w`, which lists each term's share of the sum of their rarities."""
-    counts = (f"(SELECT count(*) FROM {_postings(context, *term)})" for term in terms)
-    rarity = f"ln(1 + ({context.catalog.texts} - n + 0.5) / (n + 0.5))"
-    rarities = f"SELECT list_transform([{', '.join(counts)}], lambda n: {rarity}) AS r"
-    return f"SELECT list_transform(r, lambda x: x / list_sum(r)) AS w FROM ({rarities})"
 
 
 def _is_early(phrase: Phrase, aliases: Mapping[Term, str]) -> str:
@@ -81,7 +80,8 @@ def in_order(context: Context, phrase: Phrase) -> str:
 
 def _postings(context: Context, term: str, is_prefix: bool) -> str:
     if not is_prefix:
-        return f"(SELECT * FROM postings WHERE term = {context.value(term)})"
+        columns = same("key", "frequency", "length", "positions")
+        return f"({select(columns, 'postings', [f'term = {context.value(term)}'], offer=True)})"
     within = f"term BETWEEN {context.value(term)} AND {context.value(term + chr(0x10FFFF))}"
     columns = {"key": "key", "frequency": "sum(frequency)", "length": "min(length)"}
     columns["positions"] = "bit_or(positions)"

@@ -1,7 +1,7 @@
 """Keeping the search tables in order, at a cost that each row pays only a few times.
 
 Other processes can query meanwhile. A table is sorted into a scratch file by a mere read, and
-comes back a row group at a time into a copy, which takes the table's place at the end.
+comes back a few row groups at a time into a copy, which takes the table's place at the end.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from sqlalchemy import MetaData, Table, text
@@ -30,6 +31,8 @@ SHARE = 0.1
 
 _PATIENCE = 5.0
 """How many seconds it waits for other processes. The write that it follows is safe already."""
+_AT_ONCE = 4
+"""How many row groups a transaction copies: enough for several threads, and soon done."""
 _FAILURES = (StorageError, LimitError, OSError)
 _TYPED = (schema.nodes, schema.edges, schema.timed_nodes)
 
@@ -94,9 +97,9 @@ class _Sorting:
             for copy in copies.values():
                 writer.sql.execute(CreateTable(copy))
         for table, copy in copies.items():
-            for rows in self._sorted(table):
+            for batches in self._sorted(table):
                 with self._turn() as writer:
-                    writer.insert(copy, rows.schema, [rows])
+                    writer.insert(copy, batches[0].schema, batches)
         with self._turn() as writer:
             for table, copy in copies.items():
                 writer.sql.execute(DropTable(table))
@@ -105,7 +108,7 @@ class _Sorting:
             if self._codes:
                 self._store.catalog.renumber()
 
-    def _sorted(self, table: Table) -> Iterator[pa.RecordBatch]:
+    def _sorted(self, table: Table) -> Iterator[list[pa.RecordBatch]]:
         import pyarrow as pa
 
         columns = ", ".join(
@@ -126,7 +129,9 @@ class _Sorting:
                 for some in rows:
                     stream.write(some)
             scratch.seek(0)
-            yield from pa.ipc.open_stream(scratch)
+            groups = iter(pa.ipc.open_stream(scratch))
+            while batches := list(islice(groups, _AT_ONCE)):
+                yield batches
 
     @contextmanager
     def _turn(self) -> Iterator[Writer]:

@@ -19,6 +19,8 @@ SELECTIVE = 0.15
 """The share of the documents up to which their list is worth fetching."""
 SHORTLIST = 150
 """How many moments are tried at first for each row that is asked for."""
+_OF_ALLOWED = 5
+"""The same, where the rest of the query is known to hold somewhere in each document."""
 _ROUNDING = 1e-6
 
 Rows = list[tuple[Any, ...]]
@@ -67,12 +69,13 @@ def best_rows(query: b.Query, fetch: Callable[[b.Query], Rows]) -> Rows:
     is_plain = not (query.partial or query.grouped or query.gives_units)
     if not (query.limit and root and order.descending and is_plain):
         return fetch(query)
-    found = next(e.stands_for for e in nodes if isinstance(e.stands_for, b.Likeness)).moments()
+    likeness = next(e.stands_for for e in nodes if isinstance(e.stands_for, b.Likeness))
+    found = likeness.moments()
     docs, scores = (
         np.concatenate([getattr(x, name) for x in found]) for name in ("docs", "scores")
     )
     ranked = replace(query, items=(*query.items, b.Item("", order.expression)))
-    count = SHORTLIST * (query.limit + query.offset)
+    count = (SHORTLIST if likeness.docs is None else _OF_ALLOWED) * (query.limit + query.offset)
     while 4 * count < len(scores):
         edge = np.partition(scores, -count)[-count]
         rows = fetch(_within(ranked, docs[scores >= edge]))

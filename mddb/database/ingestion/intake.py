@@ -20,7 +20,7 @@ from mddb.model.graph import Graph
 from mddb.storage import schema
 
 _WAIT_SECONDS = 2.0
-_BATCH_BYTES = 2_000_000
+_BATCH_BYTES = 3_000_000
 """How much JSON goes in a transaction. Larger ones are faster, but others would wait for them."""
 
 
