@@ -40,12 +40,13 @@ class Access:
         self.is_writable = False
         self.is_spoilt = False
         """Whether the connection failed in a way that only a new one mends."""
+        self.is_wanted = False
+        """Whether another process waits for the file."""
         self._opened = opened
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._writing, self._waiting = (Marker(Path(f"{path}.{e}")) for e in ("writing", "waiting"))
         self._depth = 0
         self._used = 0.0
-        self._is_wanted = False
         self._is_parents = False
         """In a fork, whether the connection was in use, so that only the parent may touch it."""
         if path:
@@ -58,11 +59,6 @@ class Access:
         assert self._connection is not None
         return self._connection
 
-    @property
-    def is_wanted(self) -> bool:
-        """Whether another process waits for the file."""
-        return self._is_wanted
-
     def acquire(self, *, writable: bool = False, patience: float | None = None) -> None:
         if self._is_parents:
             raise StorageError(
@@ -71,7 +67,7 @@ class Access:
             )
         self.mutex.acquire()
         try:
-            is_due = not self._depth and (self._is_wanted or self.is_spoilt)
+            is_due = not self._depth and (self.is_wanted or self.is_spoilt)
             if self.path and (is_due or writable > self.is_writable):
                 self.close()
             if self._connection is None:
@@ -131,7 +127,7 @@ class Access:
         else:
             patience = PATIENCE[writable] if patience is None else patience
             self._connection = self._in_turn(self.path, writable, time.monotonic() + patience)
-        self.is_writable, self.is_spoilt, self._is_wanted = writable, False, False
+        self.is_writable, self.is_spoilt, self.is_wanted = writable, False, False
         self._used = time.monotonic()
         try:
             self._opened()
@@ -170,7 +166,7 @@ class Access:
             time.sleep(_WATCH)
             is_wanted = waiting.is_anothers() or (not self.is_writable and writing.is_anothers())
             if self._connection is connection:
-                self._is_wanted = is_wanted
+                self.is_wanted = is_wanted
                 if is_wanted or self.is_spoilt or time.monotonic() - self._used > IDLE:
                     self._close_if_free()
 

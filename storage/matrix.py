@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,6 @@ from sqlalchemy import select
 from mddb.drafts import drafted
 from mddb.errors import StorageError
 from mddb.storage import schema
-from mddb.storage.errors import translated
 from mddb.storage.store import Store
 
 Vectors = NDArray[np.float32]
@@ -51,7 +49,8 @@ class Matrix:
             with suppress(OSError):  # In a folder that cannot be written, memory will do.
                 blocks = _saved(store, file, len(listed))
         if (first := self._first_unsaved(digests, blocks)) is not None:
-            blocks += _read(store, first)
+            with _read(store, first) as newer:
+                blocks += newer
         self._rows = pc.index_in(digests, _digests(blocks)).to_numpy()
         self._blocks = [_floats(each["data"]) for each in blocks]
         if len({block.shape[1] for block in self._blocks}) > 1:
@@ -91,11 +90,10 @@ class Matrix:
         return bool(unsaved >= max(LEAST, _UNSAVED * len(digests)))
 
 
-def _read(store: Store, first: int = 0) -> Iterator[pa.RecordBatch]:
+def _read(store: Store, first: int = 0) -> AbstractContextManager[pa.RecordBatchReader]:
     """The vectors of the documents from `first` on."""
     query = f"SELECT digest, data FROM {schema.vectors.name} WHERE doc >= {first}"
-    with translated():
-        yield from store.raw.sql(query).to_arrow_reader(_BLOCK)
+    return store.streamed(query, _BLOCK)
 
 
 def _saved(store: Store, file: Path, count: int) -> list[pa.RecordBatch]:
@@ -103,11 +101,8 @@ def _saved(store: Store, file: Path, count: int) -> list[pa.RecordBatch]:
     file.unlink(missing_ok=True)
     if count < LEAST or not store.path:
         return []
-    with drafted(file) as draft:
-        blocks = _read(store)
-        block = next(blocks)
-        with draft.open("wb") as stream, pa.ipc.new_file(stream, block.schema) as writer:
-            writer.write(block)
+    with drafted(file) as draft, _read(store) as blocks:
+        with draft.open("wb") as stream, pa.ipc.new_file(stream, blocks.schema) as writer:
             for block in blocks:
                 writer.write(block)
         shutil.copymode(store.path, draft)
