@@ -15,6 +15,8 @@ from math import nan
 from typing import Any, Generic, TypeVar
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Table
 
 from mddb.model.document import Document, Object
@@ -146,6 +148,10 @@ class Batch:
 def packed(boxes: Iterable[Sequence[float] | None]) -> bytes:
     """Four doubles for each box, which are NaN where there is none."""
     return b"".join(starmap(_BOX.pack, [box or _NO_BOX for box in boxes]))
+
+
+def unpacked(doubles: bytes | bytearray) -> NDArray[np.float64]:
+    return np.frombuffer(doubles).reshape(-1, 4)
 
 
 def as_json(value: object) -> str | None:

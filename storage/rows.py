@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from msgspec.structs import astuple
 from numpy.typing import NDArray
 from sqlalchemy import Table
 
@@ -21,8 +21,9 @@ from mddb.model.transformation import digests
 from mddb.model.words import name_key
 from mddb.storage import schema
 from mddb.storage.arrow import Columns, from_columns, from_rows
-from mddb.storage.batch import Batch, Codes, as_json, packed
+from mddb.storage.batch import Batch, Codes, as_json, unpacked
 from mddb.storage.catalog import Catalog, Signature, note_kinds
+from mddb.storage.presences import timed_rows
 from mddb.storage.texts import AT_ONCE, counted, padded, token_lists
 from mddb.storage.trees import tree_tables
 
@@ -136,7 +137,7 @@ class Rows:
         ids = np.where(nodes["view"] == IN_UNIT, nodes["key"], nodes["key"][identities])
         nodes["view"][batch.doubtful] |= DOUBTFUL
         self.catalog.has_views |= bool(batch.views or batch.doubtful)
-        boxes = _boxes(batch.boxes)
+        boxes = unpacked(batch.boxes)
         areas = _areas(boxes)
         areas[list(batch.mean_areas)] = list(batch.mean_areas.values())
         standing_out: Any = prominence(areas)  # type: ignore[arg-type]
@@ -153,25 +154,11 @@ class Rows:
             self._put_details(dict(some), nodes)
 
     def _put_presences(self, presences: dict[int, Presence], nodes: Columns) -> None:
-        rows: list[tuple[Any, ...]] = []
-        for at, found in presences.items():
-            whole = found.start, found.end
-            if len(found.pieces) == 1:
-                every = schema.HEAD | schema.STRETCH | schema.PIECE
-                rows.append((at, every, *astuple(found.pieces[0]), *whole))
-                continue
-            box = next((piece.box for piece in found.pieces if piece.box), None)
-            for position, stretch in enumerate(found.stretches()):
-                role = schema.STRETCH | (0 if position else schema.HEAD)
-                rows.append((at, role, *stretch, box, *whole))
-            rows += [(at, schema.PIECE, *astuple(piece), *whole) for piece in found.pieces]
-        ats, roles, t0, t1, boxes, start, end = zip(*rows, strict=True)
-        chosen = np.array(ats)
-        columns = {name: column.take(chosen) for name, column in nodes.items()}
-        columns |= {"role": roles, "t0": t0, "t1": t1, "start": start, "end": end}
+        ats, times, boxes = timed_rows(presences)
+        columns = {name: column.take(ats) for name, column in nodes.items()} | times
         in_segments = np.unique_counts(columns["segment"]).counts
         self.catalog.has_crowds |= bool(in_segments.max() > CROWD)
-        self._put(schema.timed_nodes, columns | _box_columns(_boxes(packed(boxes))))
+        self._put(schema.timed_nodes, columns | _box_columns(boxes))
 
     def _put_edges(
         self, batch: Batch, nodes: Columns, identities: NDArray[Any], timed: NDArray[np.bool_]
@@ -218,7 +205,7 @@ class Rows:
             "tokens": padded(words),
             "length": pa.array(lengths, mask=lengths == 0),
             "properties": [as_json(each.properties) for each in chosen],
-            "colors": [None if each.colors is None else _shares(each.colors) for each in chosen],
+            "colors": _shares([each.colors for each in chosen]),
             "textures": [None if o.textures is None else _bits(o.textures) for o in chosen],
         }
         self._put(schema.details, details)
@@ -226,10 +213,6 @@ class Rows:
         self._put(
             schema.postings, postings | {"term": terms, "frequency": counts, "positions": positions}
         )
-
-
-def _boxes(doubles: bytes | bytearray) -> NDArray[np.float64]:
-    return np.frombuffer(doubles).reshape(-1, 4)
 
 
 def _areas(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -246,11 +229,18 @@ def _box_columns(boxes: NDArray[np.float64]) -> Columns:
     }
 
 
-def _shares(colors: dict[str, float]) -> list[float]:
-    shares = [0.0] * len(COLORS)
-    for word, share in colors.items():
-        shares[COLORS.index(facet_word(word))] += share
-    return shares
+def _shares(objects: Sequence[dict[str, float] | None]) -> pa.Array:
+    """For each object whose colours were measured, the share of every colour."""
+    measured = [each for each in objects if each is not None]
+    words = list(chain.from_iterable(measured))
+    column = {word: COLORS.index(facet_word(word)) for word in set(words)}
+    firsts = np.repeat(np.arange(len(measured)) * len(COLORS), np.fromiter(map(len, measured), int))
+    cells = firsts + np.fromiter(map(column.get, words), int)
+    given = np.fromiter(chain.from_iterable(map(dict.values, measured)), float)
+    shares = np.bincount(cells, given, len(measured) * len(COLORS)).astype(np.float32)
+    missing = np.array([each is None for each in objects])
+    offsets = np.append(0, np.cumsum(~missing) * len(COLORS)).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, shares, mask=pa.array(missing))
 
 
 def _bits(textures: Iterable[str]) -> int:

@@ -16,7 +16,7 @@ from math import inf
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from mddb.model.document import Document, Object, Segment
 from mddb.model.embedded import MARKUP, medium_of
@@ -28,6 +28,10 @@ IN_UNIT, IN_GRAPH, DOUBTFUL = 1, 2, 4
 IN_BOTH = IN_UNIT | IN_GRAPH
 WHOLE = 0
 """The position of the segment that stands for the whole document. The others follow it."""
+
+_PAIRED = {("structural", "semantic"), ("semantic", "structural")}
+_SEVERAL = -1
+"""The partner of an object that is mapped to more than one."""
 
 Edge = tuple[str, int, int, float]
 """A relation's type, the numbers of the nodes at its ends, and its degree."""
@@ -116,56 +120,57 @@ class _Joiner:
         self.groups: dict[int, tuple[int, ...]] = {at: (at,) for at in range(len(graph.objects))}
         self.leaders = list(range(len(graph.objects)))
         self.objects = list(graph.objects)
-        self.places: dict[int, dict[int, Presence | None]] = {}
+        self.homes = [graph.homes[unit] for unit in graph.units]
+        self.moved: dict[int, dict[int, Presence | None]] = {}
+        """The places of the groups that speech has taken to other segments or times."""
         self.guests: set[tuple[int, int]] = set()
-        self.changed: set[int] = set()
-
-    def home(self, at: int) -> int:
-        return self.graph.homes[self.graph.units[at]]
 
     def join(self, numbers: dict[str, dict[str, int]]) -> None:
-        graph = self.graph
         self.pair(numbers)
         self.adopt(numbers)
-        for at, group in self.groups.items():
-            found = graph.presences[at] if graph.presences else None
-            if found and len(group) > 1:
-                found = presence(self.objects[at], graph.segments[self.home(at)])
-            self.places[at] = {self.home(at): found}
-        if graph.presences:
+        if self.graph.presences:
             self.spread_speech()
-        for things in self.individuals():
-            if len(things) > 1 or things[0] in self.changed:
-                self.add_nodes(things)
+        individuals = self.individuals()
+        for at, group in self.groups.items():
+            things = individuals.get(at, (at,))
+            if len(things) > 1 or at in self.moved:
+                if things[0] == at:
+                    self.add_individual(sorted(things))
+            elif len(group) > 1:
+                found = self.homes[at], group, self.objects[at], self.at_home(at)
+                self.add_node(self.identify(things), *found)
+
+    def at_home(self, at: int) -> Presence | None:
+        """A group's presence in the segment of its unit."""
+        graph = self.graph
+        if graph.presences and len(self.groups[at]) > 1:
+            return presence(self.objects[at], graph.segments[self.homes[at]])
+        return graph.presences[at] if graph.presences else None
+
+    def places(self, at: int) -> dict[int, Presence | None]:
+        return self.moved.get(at) or {self.homes[at]: self.at_home(at)}
 
     def pair(self, numbers: dict[str, dict[str, int]]) -> None:
         """Join each structural and semantic object that are mapped only to each other."""
         layers = {unit.id: unit.layer for unit in self.graph.document.units}
-        partners: dict[int, set[int]] = defaultdict(set)
+        partners: dict[str, dict[int, int]] = {"semantic": {}, "structural": {}}
         for mapping in self.graph.document.mappings:
             ends = mapping.source, mapping.target
-            if {layers[end.unit] for end in ends} == {
-                "structural",
-                "semantic",
-            } and not mapping.same:
-                first, second = ({numbers[end.unit][each] for each in end.objects} for end in ends)
-                for these, those in (first, second), (second, first):
-                    some = list(those)[:2]  # Two partners are as bad as any more.
-                    for at in these:
-                        partners[at].update(some)
-        for at, others in partners.items():
-            other = min(others)
-            if (
-                len(others) == len(partners[other]) == 1
-                and self.graph.document.units[self.graph.units[at]].layer == "semantic"
-                and self.home(at) == self.home(other)
-            ):
+            if not mapping.same and (layers[ends[0].unit], layers[ends[1].unit]) in _PAIRED:
+                for these, those in ends, ends[::-1]:
+                    known, number = partners[layers[these.unit]], numbers[these.unit]
+                    is_one = len(set(those.objects)) == 1
+                    partner = numbers[those.unit][those.objects[0]] if is_one else _SEVERAL
+                    for each in these.objects:
+                        if known.setdefault(number[each], partner) != partner:
+                            known[number[each]] = _SEVERAL
+        for at, other in partners["semantic"].items():
+            if partners["structural"].get(other) == at and self.homes[at] == self.homes[other]:
                 self.groups[at] = (at, other)
                 del self.groups[other]
                 self.leaders[other] = at
-                pair = _merged([self.objects[at], self.objects[other]])
-                self.objects[at] = replace(pair, doubtful=self.objects[at].doubtful)
-                self.changed.add(at)
+                both = _merged([meaning := self.objects[at], self.objects[other]])
+                self.objects[at] = replace(both, doubtful=True) if meaning.doubtful else both
 
     def adopt(self, numbers: dict[str, dict[str, int]]) -> None:
         """Join each object to the one that a mapping says it is the same as."""
@@ -173,14 +178,13 @@ class _Joiner:
             ends = (mapping.source, mapping.target) if mapping.same else ()
             found = [self.leaders[numbers[end.unit][end.objects[0]]] for end in ends]
             if len(set(found)) == 2 and (
-                self.graph.presences or len(set(map(self.home, found))) == 1
+                self.graph.presences or self.homes[found[0]] == self.homes[found[1]]
             ):
                 at, other = found
                 self.groups[at] += self.groups.pop(other)
                 for member in self.groups[at]:
                     self.leaders[member] = at
                 self.objects[at] = _merged([self.objects[at], self.objects[other]])
-                self.changed.add(at)
 
     def spread_speech(self) -> None:
         """Put speech in each segment that it overlaps, and with it whatever it is related to."""
@@ -191,8 +195,9 @@ class _Joiner:
         reached = list(accumulate((times[1] for times, _ in spans), max))
         spoken = {}
         for at in self.groups:
-            each, found = self.objects[at], self.places[at][self.home(at)]
-            if found and key(each.type) in self.speech and (each.start, each.end) != (None, None):
+            each = self.objects[at]
+            is_speech = key(each.type) in self.speech and (each.start, each.end) != (None, None)
+            if is_speech and (found := self.at_home(at)):
                 first, last = found.pieces[0].start, found.pieces[-1].end
                 nearby = spans[bisect_right(reached, first) : bisect_left(starts, last)]
                 if graph.document.kind == MARKUP:  # Each of a page's recordings has its own time.
@@ -219,37 +224,43 @@ class _Joiner:
             places: dict[int, Presence | None] = {
                 segment: united(each) for segment, each in visits.items()
             }
-            if self.home(at) != WHOLE or at in staying:
-                places |= self.places[at]
-            self.guests |= {(at, segment) for segment in places if segment != self.home(at)}
+            if self.homes[at] != WHOLE or at in staying:
+                places |= self.places(at)
+            self.guests |= {(at, segment) for segment in places if segment != self.homes[at]}
             self.move(at, places)
 
     def move(self, at: int, places: dict[int, Presence | None]) -> None:
-        if places != self.places[at]:
-            self.places[at] = places
-            self.changed.add(at)
+        if places != self.places(at):
+            self.moved[at] = places
 
-    def individuals(self) -> list[list[int]]:
-        """The groups that share a type and a name in some segment, in sets."""
-        sets = {at: [at] for at in self.groups}
+    def individuals(self) -> dict[int, list[int]]:
+        """For each group with a name, those that share its type and name in some segment."""
+        sets = {at: [at] for at in self.groups if self.objects[at].name}
         first: dict[tuple[int, str, str], int] = {}
-        for at in self.groups:
+        for at in sets:
             each = self.objects[at]
-            for segment in self.places[at] if each.name else ():
+            for segment in self.moved.get(at) or [self.homes[at]]:
                 other = first.setdefault((segment, key(each.type), name_key(each.name or "")), at)
                 if sets[other] is not sets[at]:
                     small, large = sorted((sets[other], sets[at]), key=len)
                     large += small
                     sets.update(dict.fromkeys(small, large))
-        return [sorted(each) for at, each in sets.items() if each[0] == at]
+        return sets
 
-    def add_nodes(self, things: list[int]) -> None:
+    def identify(self, things: Sequence[int]) -> int:
+        """Make some groups one thing, whose first node comes next."""
         graph = self.graph
         identity = len(graph.objects) + len(graph.joined)
+        for at in things:
+            for member in self.groups[at]:
+                graph.identities[member] = identity
+        return identity
+
+    def add_individual(self, things: list[int]) -> None:
+        identity, places = self.identify(things), {at: self.places(at) for at in things}
         present: dict[int, list[int]] = defaultdict(list)
         for at in things:
-            graph.identities.update(dict.fromkeys(self.groups[at], identity))
-            for segment in self.places[at]:
+            for segment in places[at]:
                 present[segment].append(at)
         for segment, here in sorted(present.items()):
             here.sort(key=lambda at: ((at, segment) in self.guests, not self.is_semantic(at)))
@@ -258,18 +269,16 @@ class _Joiner:
                 _unseen(self.objects[at]) if (at, segment) in self.guests else self.objects[at]
                 for at in here
             ]
-            types = {key(graph.objects[at].type): graph.objects[at].type for at in members}
-            presences = [found for at in here if (found := self.places[at][segment])]
-            graph.joined.append(
-                Joined(
-                    identity,
-                    segment,
-                    members,
-                    _merged(parts),
-                    tuple(types.values()),
-                    united(presences) if presences else None,
-                )
-            )
+            presences = [found for at in here if (found := places[at][segment])]
+            when = united(presences) if presences else None
+            self.add_node(identity, segment, members, _merged(parts), when)
+
+    def add_node(
+        self, identity: int, segment: int, members: Sequence[int], of: Object, when: Presence | None
+    ) -> None:
+        objects = self.graph.objects
+        types = {key(objects[at].type): objects[at].type for at in members}
+        self.graph.joined.append(Joined(identity, segment, members, of, (*types.values(),), when))
 
     def is_semantic(self, at: int) -> bool:
         return self.graph.document.units[self.graph.units[at]].layer == "semantic"
@@ -280,20 +289,20 @@ def _unseen(each: Object) -> Object:
     return replace(each, box=None, track=None, colors=None, textures=None)
 
 
-_FIRST_GIVEN = ("name", "confidence", "box", "track", "start", "end", "colors", "textures", "words")
-
-
 def _merged(parts: Sequence[Object]) -> Object:
-    """One object with the id and type of the first, and all that any of them says."""
+    """One object with all that any of some say. Where they differ, the first holds."""
     if len(parts) == 1:
         return parts[0]
-    fields: dict[str, Any] = {}
-    properties: dict[str, Any] = {}
-    for each in reversed(parts):
-        fields |= {
-            name: value for name in _FIRST_GIVEN if (value := getattr(each, name)) is not None
-        }
-        properties |= each.properties or {}
-    fields["doubtful"] = all(each.doubtful for each in parts)
-    text = "\n".join(dict.fromkeys(each.text for each in parts if each.text))
-    return replace(parts[0], text=text or None, properties=properties or None, **fields)
+    fields: Sequence[Any] = astuple(parts[0])
+    for each in parts[1:]:
+        fields = [b if a is None else a for a, b in zip(fields, astuple(each), strict=True)]
+    one = Object(*fields)
+    if one.text is not None:
+        text = "\n".join(dict.fromkeys(each.text for each in parts if each.text))
+        one = replace(one, text=text or None)
+    if one.properties is not None:
+        given = {k: value for each in parts[::-1] for k, value in (each.properties or {}).items()}
+        one = replace(one, properties=given or None)
+    if one.doubtful:
+        one = replace(one, doubtful=all(each.doubtful for each in parts))
+    return one

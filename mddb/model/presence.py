@@ -34,14 +34,6 @@ class Presence(Struct, frozen=True, gc=False):
     end: float
     pieces: tuple[Piece, ...]
 
-    def stretches(self) -> list[Interval]:
-        """The unbroken stretches."""
-        joined: list[Interval] = []
-        for piece in self.pieces:
-            goes_on = joined and joined[-1][1] == piece.start
-            joined.append((joined.pop()[0] if goes_on else piece.start, piece.end))
-        return joined
-
 
 def is_timed(document: Document) -> bool:
     """Whether anything in a document has a time."""
