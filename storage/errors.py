@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import duckdb
 
 from mddb.errors import LimitError, StorageError
+
+_CTRL_C = re.compile(r"[\w :]+ registered as '\w+' failed: .*KeyboardInterrupt", re.DOTALL)
+"""How DuckDB reports a Ctrl-C that comes while it asks Python for Arrow's rows."""
 
 
 def cancelled() -> LimitError:
@@ -31,4 +35,6 @@ def translated() -> Iterator[None]:
     except duckdb.InterruptException as error:
         raise cancelled() from error
     except duckdb.Error as error:
+        if _CTRL_C.match(str(error)):
+            raise KeyboardInterrupt from None
         raise StorageError(str(error)) from error

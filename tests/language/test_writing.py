@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 import mddb
+from mddb.storage.writer import Writer
 
 
 def rows(db, text, **parameters):
@@ -223,6 +224,19 @@ def test_half_of_an_interrupted_change_cannot_be_committed(db, monkeypatch):
     with pytest.raises(mddb.StorageError, match="none of it can be kept"):
         db.commit()
     assert rows(db, "SELECT * WHERE doc.kind = 'half'") == []
+
+
+def test_ctrl_c_while_rows_are_handed_to_duckdb_is_still_ctrl_c(db, monkeypatch):
+    insert = Writer.insert
+
+    def interrupted(writer, target, columns, batches):
+        rows = (signal.default_int_handler(signal.SIGINT, None) for _ in batches)
+        insert(writer, target, columns, rows)
+
+    monkeypatch.setattr(Writer, "insert", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        db.add(mddb.Document("new"))
+    assert db.get("new") is None
 
 
 def test_inserting_a_relation_again_gives_it_the_new_degree(db):
