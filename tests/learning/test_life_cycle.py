@@ -27,6 +27,13 @@ def test_train_gives_figures_and_a_confusion_matrix(db):
     assert dict(rows(db, "INSPECT Size"))["statement"] == TRAIN
 
 
+def test_a_conclusion_has_the_spelling_that_queries_read(db):
+    db.add(Document("a", properties={"Size": "x"}), Document("b", properties={"size": "y"}))
+    db.execute(f"{TRAIN}; {APPLY}")
+    found = rows(db, "SELECT * WHERE doc.folder = 'new' RETURN doc.size ORDER BY uri")
+    assert found == [("small",), ("large",)]
+
+
 def test_groups_stay_on_one_side(db):
     db.models.register(method := Nearest())
     db.models.train(

@@ -28,6 +28,7 @@ from mddb.model.document import Document
 from mddb.model.learned import Model
 from mddb.model.method import Conclusion, Level, Method
 from mddb.model.vocabulary import key
+from mddb.querylang.binding_expressions import property_spelling
 
 _COLUMNS = ("uri", "segment", "start", "end", "page", "label", "confidence")
 _UNSTORED_SECONDS = 5.0
@@ -56,7 +57,7 @@ class Application:
         self._describer = Describer(work, method, level_applied(method), model.options)
         with work.turn():
             known = work.store.catalog.document_properties
-            self._property = next((e for e in known if e.casefold() == name.casefold()), name)
+            self._property = property_spelling(name, known) or name
         with self._distrusting():
             self._predict = method.predictor(model)
         # A label that is stored as a type has the type's spelling.
