@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from sqlalchemy import Table
+
 from mddb.errors import QueryError
 from mddb.model.vocabulary import key, layout_tag
 from mddb.querylang import syntax as s
 from mddb.querylang.binding_patterns import phrases_of, text_of
 from mddb.querylang.sql import Context
 from mddb.querylang.words import in_order
+from mddb.storage import schema
 
 TOP = "top"
 """The label that the root has without any transformation."""
@@ -42,6 +45,14 @@ def check_size(formula: s.Formula) -> None:
 def is_plain(formula: s.Formula) -> bool:
     """Whether it transforms nothing."""
     return not isinstance(formula, s.Transformed) and all(map(is_plain, parts(formula)))
+
+
+def tables_read(formula: s.Formula) -> set[Table]:
+    """Those that a search for the elements of a formula needs."""
+    found = {schema.elements}.union(*map(tables_read, parts(formula)))
+    if isinstance(formula, s.Atom) and formula.kind != "tag":
+        found.add(schema.marks if formula.kind in ("attribute", "label") else schema.element_texts)
+    return found
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Container, Mapping
 from itertools import chain
 
 import numpy as np
@@ -19,12 +19,14 @@ from mddb.storage.texts import AT_ONCE, padded, token_lists
 
 _TEXT = pa.large_string()
 _NONE: dict[str, str] = {}
+ALL_TABLES = frozenset({schema.elements, schema.marks, schema.element_texts})
 
 
 class _Fields:
     """Elements as columns, gathered a tree at a time so that it is in the processor's cache."""
 
-    def __init__(self) -> None:
+    def __init__(self, wanted: Container[Table]) -> None:
+        self._wanted = wanted
         self.tags: list[str] = []
         self.parents: list[int] = []
         self.texts: list[str] = []
@@ -36,22 +38,29 @@ class _Fields:
         self.labels: list[str] = []
 
     def add(self, tree: Tree) -> None:
+        if schema.marks in self._wanted:
+            self._add_marks(tree)
+        if schema.element_texts in self._wanted:
+            self.texts += [each.text for each in tree]
+        self.tags += [each.tag for each in tree]
+        self.parents += [each.parent for each in tree]
+
+    def _add_marks(self, tree: Tree) -> None:
         if labels := [each.labels for each in tree if each.labels]:
             start = len(self.tags)
             self.labelled += [at for at, each in enumerate(tree, start) for _ in each.labels]
             self.labels += map(key, chain.from_iterable(labels))
-        self.tags += [each.tag for each in tree]
-        self.parents += [each.parent for each in tree]
-        self.texts += [each.text for each in tree]
         attributes = [each.attributes or _NONE for each in tree]
         self.counts += map(len, attributes)
         self.names += chain.from_iterable(attributes)
         self.values += chain.from_iterable(map(dict.values, attributes))
 
 
-def tree_tables(documents: Mapping[int, Document], first: int) -> dict[Table, pa.Table]:
+def tree_tables(
+    documents: Mapping[int, Document], first: int, wanted: Collection[Table] = ALL_TABLES
+) -> dict[Table, pa.Table]:
     """The rows of some documents' trees, by document id, with element ids from `first` on."""
-    fields = _Fields()
+    fields = _Fields(wanted)
     for document in documents.values():
         fields.add(document.tree)
     sizes = np.array([len(document.tree) for document in documents.values()], np.int64)
@@ -67,7 +76,7 @@ def tree_tables(documents: Mapping[int, Document], first: int) -> dict[Table, pa
     slices = [padded(token_lists(each)) for each in sliced(fields.texts, AT_ONCE)]
     words = pa.chunked_array(slices, _TEXT).combine_chunks()
     worded = pc.indices_nonzero(words.is_valid()).to_numpy().astype(np.int64)
-    owners = np.repeat(positions, np.fromiter(fields.counts, np.int64, len(docs)))
+    owners = np.repeat(positions[: len(fields.counts)], np.fromiter(fields.counts, np.int64))
     owners = np.append(owners, np.array(fields.labelled, np.int64))
     names = pa.concat_arrays([_lower(fields.names, "@"), _lower(fields.labels, "#")])
     columns = {
@@ -92,7 +101,7 @@ def tree_tables(documents: Mapping[int, Document], first: int) -> dict[Table, pa
             "tokens": words.take(worded),
         },
     }
-    return {table: from_columns(table, each) for table, each in columns.items()}
+    return {table: from_columns(table, columns[table]) for table in columns if table in wanted}
 
 
 def _lower(names: list[str], sign: str) -> pa.Array:

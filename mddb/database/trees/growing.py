@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
-from sqlalchemy import func, select
+from sqlalchemy import Table, func, select
 
 from mddb.database.trees.chains import Chain, Link, readable, reads_of
 from mddb.errors import LimitError, MddbError, StorageError
@@ -19,7 +19,7 @@ from mddb.model.transformation import Transformation, digests
 from mddb.model.validation import normalised, validate
 from mddb.querylang import syntax as s
 from mddb.querylang.sql import Context
-from mddb.querylang.trees import TreeCompiler
+from mddb.querylang.trees import TreeCompiler, tables_read
 from mddb.storage import records, schema
 from mddb.storage.dialect import among
 from mddb.storage.store import Store
@@ -32,7 +32,9 @@ _EDITS = {"REMOVE": edits.removed, "UNWRAP": edits.unwrapped, "KEEP": edits.kept
 class _Tables:
     """Some documents' trees as tables in memory, laid out as the stored ones are."""
 
-    def __init__(self) -> None:
+    def __init__(self, kinds: set[Table]) -> None:
+        self.kinds = kinds
+        """Those of the stored tables that it has."""
         self.docs: set[int] = set()
         self._size = 0
         self._parts: dict[str, list[Any]] = {}
@@ -40,7 +42,7 @@ class _Tables:
     def add(self, documents: dict[int, Document]) -> None:
         from mddb.storage.trees import tree_tables
 
-        for table, part in tree_tables(documents, self._size + 1).items():
+        for table, part in tree_tables(documents, self._size + 1, self.kinds).items():
             self._parts.setdefault(f"grown_{table.name}", []).append(part)
         self.docs |= documents.keys()
         self._size += sum(len(each.tree) for each in documents.values())
@@ -89,7 +91,7 @@ class Grower:
     def having(self, element: s.Formula, chain: Chain, docs: set[int]) -> set[int]:
         """Those of some documents that have such an element once the chain has run."""
         try:
-            tables = self._grown(chain, docs) if chain else None
+            tables = self._grown(chain, docs, tables_read(element)) if chain else None
         except LimitError as error:
             self.save()
             raise LimitError(
@@ -105,8 +107,10 @@ class Grower:
             found = self._store.run(*context.finish(f"SELECT {column} FROM {rows}"), self._timeout)
         return {each for (each,) in found.rows}
 
-    def _grown(self, chain: Chain, docs: set[int]) -> _Tables:
-        tables = self._tables.pop(_digest(chain), None) or _Tables()
+    def _grown(self, chain: Chain, docs: set[int], kinds: set[Table]) -> _Tables:
+        tables = self._tables.pop(_digest(chain), None) or _Tables(kinds)
+        if not kinds <= tables.kinds:
+            tables = _Tables(kinds | tables.kinds)
         self._tables = dict(list(self._tables.items())[1 - _CHAINS_IN_MEMORY :])
         self._tables[_digest(chain)] = tables
         missing, documents = sorted(docs - tables.docs), schema.documents.c
@@ -154,7 +158,7 @@ class Grower:
         self, action: s.Action, documents: dict[int, Document]
     ) -> Iterator[tuple[int, Tree]]:
         assert action.element is not None
-        tables = _Tables()
+        tables = _Tables(tables_read(action.element))
         tables.add(documents)
         chosen, first = self._found(action.element, "id", tables), 1
         for doc, each in documents.items():
