@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mddb.mining.grammar.prefixes import BOTH, Partition, PrefixTree, by_symbol
+from mddb.mining.grammar.prefixes import BOTH, NEGATIVE, Partition, PrefixTree, by_symbol
 from mddb.model.stopping import Check
 
 STEPS = 3_000_000
@@ -24,6 +24,8 @@ def merged(tree: PrefixTree, check: Check) -> Partition:
     way pools the evidence of states that differ only in their symbol, which matters when words
     are few. Whichever leaves fewer states wins.
     """
+    if not tree.passes[0] & NEGATIVE:  # Then nothing but the constraint keeps two nodes apart.
+        return by_symbol(tree, [0] * len(tree))
     runs = (_best_run(tree, is_strict, check) for is_strict in (True, False))
     return min((by_symbol(tree, each.partition()) for each in runs), key=max)
 

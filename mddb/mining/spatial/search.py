@@ -18,6 +18,7 @@ class Space:
     def __init__(self, counter: Counter, level: Level, least: int, length: int) -> None:
         self._counter, self._level, self._least, self._length = counter, level, least, length
         self._links, self._tests = cache(self._links_afresh), cache(self._tests_afresh)
+        self._share = cache(self._share_afresh)
 
     def patterns(self) -> Iterator[Pattern]:
         counter = self._counter
@@ -62,16 +63,20 @@ class Space:
 
     def _tests_afresh(self, link: Atom, typed: Atom, chain: bool) -> list[Atom]:
         """Among many neighbours, one passes nearly any test by chance."""
-        slots, scenes = self._counter.slots[chain], self._counter.scenes
-        linked, objects = slots.of((link, typed)), scenes.types[typed.name]
+        slots = self._counter.slots[chain]
+        total = (linked := slots.of((link, typed))).bit_count()
         return [
             atom
             for atom, bits in slots.atoms.items()
             if atom.hop == typed.hop and atom.kind == "test"
             if (passing := (bits & linked).bit_count()) >= self._least
-            if passing / linked.bit_count() - TELLING
-            >= len(objects & scenes.tests[atom.name]) / len(objects)
+            if passing / total - TELLING >= self._share(typed.name, atom.name)
         ]
+
+    def _share_afresh(self, kind: str, test: str) -> float:
+        """Of the objects of a type, the share that pass a test."""
+        scenes = self._counter.scenes
+        return len(scenes.types[kind] & scenes.tests[test]) / len(scenes.types[kind])
 
     def _is_frequent(self, arm: Arm) -> bool:
         return (
