@@ -109,7 +109,7 @@ def _annotate(file: ImportFile, image: Labels, each: Any, categories: dict[Any, 
 def write(output: BinaryIO, vocabulary: Vocabulary, documents: Iterable[Document]) -> int:
     """Write the single pictures whose size is known, with the objects that have boxes."""
     images: list[dict[str, Any]] = []
-    annotations: list[dict[str, Any]] = []
+    annotations: list[msgspec.Raw] = []
     categories: dict[str, dict[str, Any]] = {}
     parents = {key(name): above for name, above in BUILTIN.extended(vocabulary).types.items()}
     for document in documents:
@@ -137,9 +137,8 @@ def write(output: BinaryIO, vocabulary: Vocabulary, documents: Iterable[Document
                 "iscrowd": int(bool(attributes.pop("crowd", False))),
                 "segmentation": [],
             }
-            annotations.append(
-                annotation | given({"score": each.confidence, "attributes": attributes})
-            )
+            annotation |= given({"score": each.confidence, "attributes": attributes})
+            annotations.append(msgspec.Raw(msgspec.json.encode(annotation)))  # A quarter the size.
     whole = {"info": {}, "licenses": [], "images": images, "annotations": annotations}
     output.write(msgspec.json.encode(whole | {"categories": [*categories.values()]}) + b"\n")
     return len(images)

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote
@@ -18,6 +19,7 @@ from lxml import etree
 from msgspec.structs import astuple
 
 from mddb.formats.conceptual import Thing, conceptual, size_of
+from mddb.formats.labels import given
 from mddb.formats.mpeg7.terms import INVERSES, NAMESPACE, OURS, XSI, XSI_TYPE, duration, time_point
 from mddb.formats.xml import Element, legal
 from mddb.model.document import Box, Document, Object, Segment, Unit
@@ -36,11 +38,17 @@ _CONTENTS = {
     "video": ("Video", "TemporalDecomposition", "VideoSegment"),
     "audio": ("Audio", "TemporalDecomposition", "AudioSegment"),
 }
+_CORNERS = {f"{{{NAMESPACE}}}dim": "2 2"}
 _OTHER = ("Multimedia", "MediaSourceDecomposition", "Segment")
 
 
 def write(output: BinaryIO, vocabulary: Vocabulary, documents: Iterable[Document]) -> int:
-    lattices, count = Lattices(vocabulary), 0
+    types, count = Lattices(vocabulary).types, 0
+
+    @cache
+    def kind_of(name: str) -> str:
+        return next((_ENTITIES[x] for x in types.supertypes(name) if x in _ENTITIES), "Object")
+
     with etree.xmlfile(output, encoding="UTF-8") as file:
         file.write_declaration()
         with file.element(f"{{{NAMESPACE}}}Mpeg7", nsmap={None: NAMESPACE}):
@@ -49,7 +57,7 @@ def write(output: BinaryIO, vocabulary: Vocabulary, documents: Iterable[Document
             _bag(declared, "vocabulary", "vocabulary", fields, tag="Semantics")
             file.write("\n", declared, pretty_print=True)
             for count, document in enumerate(documents, 1):
-                file.write(_Writer(document, count, lattices).description(), pretty_print=True)
+                file.write(_Writer(document, count, kind_of).description(), pretty_print=True)
     output.write(b"\n")
     return count
 
@@ -59,10 +67,14 @@ def _description(kind: str) -> Element:
 
 
 def _add(parent: Element, path: str, text: str | None = None, **attributes: str) -> Element:
-    """Add a chain of elements, and give the last, which has the text and the attributes."""
+    """Add a chain of elements, and give the last, which has the text and the attributes.
+
+    Their tags are bare, which is quicker: once written, they are in the default namespace.
+    """
     for tag in path.split("/"):
-        parent = etree.SubElement(parent, f"{{{NAMESPACE}}}{tag}")
-    parent.text = text and legal(text)
+        parent = etree.SubElement(parent, tag)
+    if text is not None:
+        parent.text = legal(text)
     for attribute, value in attributes.items():
         parent.set(XSI_TYPE if attribute == "xsi" else attribute, value)
     return parent
@@ -79,13 +91,17 @@ def _bag(
 
 def _properties(element: Element, fields: Mapping[str, Any]) -> None:
     for field, value in fields.items():
-        text = json.dumps(value, ensure_ascii=False)
-        held = text if legal(text) == text else json.dumps(value)
-        _add(_add(element, "Property", href=OURS + field), "Definition", held)
+        text = msgspec.json.encode(value).decode()
+        held = text if text.isascii() or legal(text) == text else json.dumps(value)
+        term = etree.SubElement(element, "Property", href=OURS + field)
+        etree.SubElement(term, "Definition").text = held
 
 
 def _without(value: object, *names: str) -> dict[str, Any]:
-    return {name: each for name, each in msgspec.to_builtins(value).items() if name not in names}
+    fields: dict[str, Any] = msgspec.to_builtins(value)
+    for each in names:
+        fields.pop(each, None)
+    return fields
 
 
 def _time(parent: Element, start: float, end: float | None) -> None:
@@ -96,8 +112,8 @@ def _time(parent: Element, start: float, end: float | None) -> None:
 
 
 class _Writer:
-    def __init__(self, document: Document, number: int, lattices: Lattices) -> None:
-        self._document, self._types, self._size = document, lattices.types, size_of(document)
+    def __init__(self, document: Document, number: int, kind_of: Callable[[str], str]) -> None:
+        self._document, self._kind_of, self._size = document, kind_of, size_of(document)
         sure = ((u.id, each.id) for u in document.units for each in u.objects if not each.doubtful)
         self._ids = {each: f"d{number}o{at}" for at, each in enumerate(sure, 1)}
         self._units: dict[str | None, list[tuple[int, Unit]]] = defaultdict(list)
@@ -168,7 +184,7 @@ class _Writer:
                 self._region(parts, thing, moving)
 
     def _unit(self, parent: Element, position: int, unit: Unit) -> None:
-        fields = _without(unit, "objects", "relations", "step", "imported")
+        fields = given({"id": unit.id, "layer": unit.layer, "segment": unit.segment})
         bag = _bag(parent, "unit", unit.id, {**fields, "position": position})
         for each in unit.objects:
             if id := self._ids.get((unit.id, each.id)):
@@ -185,8 +201,7 @@ class _Writer:
                 _add(graph, "Relation", type=kind, source=source, target=target, **strength)
 
     def _entity(self, bag: Element, id: str, each: Object) -> None:
-        above = (_ENTITIES[x] for x in self._types.supertypes(each.type) if x in _ENTITIES)
-        kind = next(above, "Object")
+        kind = self._kind_of(each.type)
         entity = _add(bag, "SemanticBase", xsi=f"{kind}Type", id=id)
         for label in filter(None, (each.name, each.type)):
             _add(entity, "Label/Name", label)
@@ -214,5 +229,6 @@ class _Writer:
                 self._box(_add(region, "SpatialLocator"), box)
 
     def _box(self, locator: Element, box: Box) -> None:
-        sides = (round(side * of) for side, of in zip(box, (self._size or ()) * 2, strict=True))
-        _add(locator, "Box", " ".join(map(str, sides))).set(f"{{{NAMESPACE}}}dim", "2 2")
+        (x0, y0, x1, y1), (width, height) = box, self._size or (0, 0)
+        sides = f"{round(x0 * width)} {round(y0 * height)} {round(x1 * width)} {round(y1 * height)}"
+        etree.SubElement(locator, "Box", _CORNERS).text = sides
