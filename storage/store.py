@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 _CATALOG = schema.meta.c.name == "catalog"
 _CATALOG_TEXT = f"SELECT value FROM {schema.meta.name} WHERE name = 'catalog'"
 _OF_FILES = duckdb.FatalException, duckdb.IOException, duckdb.InternalException
-_BATCH = 200
 _FETCH = 20_000
 _OF_VALUES = (duckdb.ConversionException, duckdb.OutOfRangeException, duckdb.BinderException)
 
@@ -338,7 +337,9 @@ class Store:
 
     def documents(self, uris: Sequence[str], *, assets: bool = True) -> Iterator[Document]:
         """Those that exist, in the order asked for, read a few at a time."""
-        for wanted in sliced(uris, _BATCH):
-            with self.lock, self._guarded():
-                found = fetching.by_uri(self.raw, self._sql, self.catalog, wanted, assets)
-            yield from (found[uri] for uri in wanted if uri in found)
+        for wanted in sliced(uris, fetching.LOOKED_UP):
+            fetch = fetching.Fetch(wanted, assets)
+            while fetch.waiting:
+                with self.lock, self._guarded():
+                    found = fetch.more(self.raw, self._sql, self.catalog, self.changes)
+                yield from found

@@ -7,19 +7,18 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import zip_longest
 from pathlib import Path
 
 from mddb.database.library import Library
 from mddb.drafts import drafted
 from mddb.errors import DocumentError, StorageError
-from mddb.model.batches import sliced
 from mddb.model.graph import Graph
 from mddb.storage import fingerprints
 from mddb.storage.errors import translated
 from mddb.storage.failures import stored_failures
 from mddb.storage.store import Store
 
-_BATCH = 100
 _MOST_LISTED = 20
 
 
@@ -123,20 +122,21 @@ def _rebuilt(library: Library, path: Path, report: Callable[[str], None]) -> Ite
 
 
 def _graphs(source: Store, fresh: Library, report: Callable[[str], None]) -> Iterator[Graph]:
-    uris = source.uris()
-    waiting = list(sliced(uris, _BATCH))[::-1]
+    """Those that can be read. What follows a failure is halved, until its cause stands alone."""
+    waiting = [source.uris()]
     while waiting:
-        batch = waiting.pop()
+        uris, done = waiting.pop(), 0
         try:
-            graphs = [fresh.checked(each) for each in source.documents(batch)]
-            if len(graphs) < len(batch):
-                raise StorageError("its record has another uri, or the index has lost it")
+            for uri, each in zip_longest(uris, source.documents(uris)):
+                if each is None or each.uri != uri:
+                    raise StorageError("its record has another uri, or the index has lost it")
+                yield fresh.checked(each)
+                done += 1
         except (StorageError, DocumentError) as error:
-            if batch[1:] and not source.lock.is_spoilt:
-                waiting += [[uri] for uri in reversed(batch)]
-            elif source.lock.is_spoilt:
+            if source.lock.is_spoilt:
                 raise
+            if len(uris) == 1:
+                report(f'"{uris[0]}" cannot be read: {error}')
             else:
-                report(f'"{batch[0]}" cannot be read: {error}')
-        else:
-            yield from graphs
+                middle = (done + len(uris)) // 2
+                waiting += uris[middle:], uris[done:middle]

@@ -68,10 +68,11 @@ def mine(work: Work, statement: Mine) -> tuple[Model, list[str]]:
     options |= {"relations": relations, "attributes": attributes}
     found, total = [], len(set(observer.references()[0].values()))
     if total:
+        facts = observer.facts(relations, options["depth"])  # First, as there may be too many.
         types = observer.types()
         levels = _levels(observer.catalog, statement, types, supports, confidences or [_CONFIDENCE])
         observed = (
-            observer.facts(relations, options["depth"]),
+            facts,
             {name: types[name] for each in levels for name in (*each.types, *each.own_types)},
             observer.tests(attributes, options["bins"], least=min(2, total)),
             observer.page_tests() if PAGE in attributes else {},
