@@ -1,5 +1,6 @@
 import random
 import re
+import weakref
 from contextlib import closing
 from fractions import Fraction
 
@@ -74,6 +75,15 @@ def test_any_time_gives_the_frame_then_on_show(tmp_path, name, codec, options):
                 (n, number_in(video.display.picture(x, 80))) for n, x in decoder.frames(stretch)
             ]
     assert found == [(number, number) for number in range(700)]
+
+
+def test_a_decoder_and_its_frames_are_freed_without_waiting_for_the_collector(tmp_path):
+    path = write_video(tmp_path / "a.mp4", (numbered(number, (80, 48)) for number in range(20)))
+    with closing(Decoder(FileSource(path).reader.video)) as decoder:
+        decoder.frame(3)
+    remains = weakref.ref(decoder)
+    del decoder
+    assert remains() is None
 
 
 @pytest.mark.parametrize("time", [0, 0.8])

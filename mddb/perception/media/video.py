@@ -84,6 +84,8 @@ class Decoder:
         """The packets that could not be decoded."""
 
     def close(self) -> None:
+        # A run under way refers back to us, so the codec's frames would wait for the collector.
+        self._frames = iter(())
         self._container.close()
 
     def frame(self, number: int) -> Numbered:
@@ -190,7 +192,7 @@ class Decoder:
         if start < self._next or (start - self._next >= _WORTH_SEEKING and self._can_seek):
             self._can_seek = self._seek(start)
             if not self._can_seek:
-                self.close()
+                self._container.close()
                 self._open()
         while self._next < start and self._read() is not None:
             pass
