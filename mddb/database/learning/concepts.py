@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from mddb.model.learned import Array, Model
 from mddb.model.method import Conclusion, Item, Options, Predictor
 from mddb.model.stopping import checked
 from mddb.model.vocabulary import key
+from mddb.perception.cores import cores
 from mddb.perception.signal.color import Floats
 from mddb.perception.signal.windows import cropped, describe_patch, regions, windows
 
@@ -125,4 +127,5 @@ def _place(item: Item) -> tuple[float, Box]:
 
 
 def _rows(picture: Pixels, boxes: Sequence[Box]) -> Floats:
-    return np.stack([describe_patch(cropped(picture, each)) for each in boxes])
+    with ThreadPoolExecutor(cores()) as pool:
+        return np.stack(list(pool.map(describe_patch, [cropped(picture, each) for each in boxes])))
