@@ -33,9 +33,8 @@ def differences(store: Store, sound: Store) -> Iterator[str]:
             yield f"the catalog miscounts the table {table.name}; {_MEND}"
         if table is not schema.transformed:
             theirs = _fingerprints(sound, table)
-            for uri in sorted(readable & (ours.keys() | theirs.keys())):
-                if ours.get(uri) != theirs.get(uri):
-                    yield f'the table {table.name} is wrong for "{uri}"; {_MEND}'
+            for uri in sorted(readable & {uri for uri, _ in ours.items() ^ theirs.items()}):
+                yield f'the table {table.name} is wrong for "{uri}"; {_MEND}'
     if len(readable) == store.catalog.rows.get(schema.documents.name, 0):
         counts = [
             (
