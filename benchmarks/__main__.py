@@ -12,7 +12,7 @@ PARTS = {
     "speed.bulk": "workers rescan waiting",
     "speed.jobs": "documents keyframes whole_job",
     "matrix.parts": "matrix_queries matrix_edits matrix_vectors matrix_trees matrix_bulk "
-    "matrix_media matrix_steps matrix_learning",
+    "matrix_heavy matrix_media matrix_steps matrix_learning",
 }
 
 if __name__ == "__main__":

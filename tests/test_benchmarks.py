@@ -37,6 +37,7 @@ def test_every_part_can_be_imported():
         (features.EDITS, "shell"),
         (features.TREES, "python"),
         (features.BULK, "python"),
+        (features.HEAVY, "python"),
         (features.MEDIA, "python"),
         (replace(features.LEARNING, features=features.learn("fuzzy", "video")), "python"),
     ],

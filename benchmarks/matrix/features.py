@@ -115,6 +115,7 @@ def _exported(setting: Setting, size: int) -> Path:
 
 _PHOTOS, _FILMS, _TOP = 'WHERE doc.kind = "image"', 'WHERE doc.kind = "video"', "LIMIT 20"
 _PAGES = "SELECT * WITHIN DOCUMENT WHERE"
+_ALIKE = f'WHERE LOOKS LIKE "a harbour" >= 0 ORDER BY likeness DESC {_TOP}'
 _RENAME = '{"uri": "photo2.jpg", "unit": "photo/objects", "id": "o0", "name": "Rex"}'
 _SQL = "SELECT kind, count(*) FROM mddb_documents GROUP BY kind"
 
@@ -171,17 +172,12 @@ EDITS = Group(
 
 VECTORS = Group(
     "photos with vectors",
-    (2_000, 200_000),
+    (20_000, 2_000_000),
     200,
     (
-        query(
-            "`LOOKS LIKE`",
-            f'SELECT * WHERE LOOKS LIKE "a harbour" >= 0 ORDER BY likeness DESC {_TOP}',
-        ),
-        query(
-            "With a pattern",
-            f'SELECT [Dog] WHERE LOOKS LIKE "a harbour" >= 0 ORDER BY likeness DESC {_TOP}',
-        ),
+        statement("The first search, which writes `.vectors`", f"SELECT * {_ALIKE}"),
+        query("`LOOKS LIKE`", f"SELECT * {_ALIKE}"),
+        query("With a pattern", f"SELECT [Dog] {_ALIKE}"),
     ),
     embedded,
 )
@@ -203,18 +199,29 @@ TREES = Group(
 
 BULK = Group(
     "segments of films and photos",
-    (1_000, 10_000),
+    (10_000, 1_000_000),
     40,
     (
         Feature("Import", "db.import_files('input')", ("import", DB, "input"), ".import input"),
-        statement("`MINE RULES`", f"MINE RULES ABOUT [Dog] SUPPORT 0.2 CONFIDENCE 0.2 {_TOP}"),
         saved("Save rows as Parquet", "SELECT [Bus]", "rows.parquet"),
-        *map(export, ("jsonl", "coco", "mpeg7")),
+        *map(export, ("jsonl", "coco")),
         Feature("Check", "db.check()", ("check", DB)),
         Feature("Backup", "db.backup('copy.mddb')", ("backup", DB, "copy.mddb")),
         Feature("Compact", "db.compact()", ("compact", DB)),
     ),
     input=_exported,
+)
+
+# A million segments are past the limit of MINE, and would be 14 GB of MPEG-7.
+HEAVY = Group(
+    "segments of films and photos",
+    (1_000, 100_000),
+    40,
+    (
+        statement("`MINE RULES`", f"MINE RULES ABOUT [Dog] SUPPORT 0.2 CONFIDENCE 0.2 {_TOP}"),
+        export("mpeg7"),
+    ),
+    library,
 )
 
 MEDIA = Group(
@@ -236,7 +243,7 @@ MEDIA = Group(
 
 STEPS = Group(
     "shots with speech, and as many photos",
-    (1, 10),
+    (2, 200),
     1,
     (
         *(
@@ -250,7 +257,7 @@ STEPS = Group(
 
 LEARNING = Group(
     "clips, and as many photos and PDFs",
-    (8, 40),
+    (8, 440),
     8,
     (
         *learn("music", "video"),

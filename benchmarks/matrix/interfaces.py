@@ -80,7 +80,7 @@ def shell(folder: Path) -> Iterator[Ask]:
         "PROMPT_TOOLKIT_NO_CPR": "1",
         "XDG_STATE_HOME": str(folder),
     }
-    options = {"env": environment, "cwd": folder, "timeout": 600, "dimensions": (50, 160)}
+    options = {"env": environment, "cwd": folder, "timeout": 3600, "dimensions": (50, 160)}
     with pexpect.spawn(str(MDDB), [DB], encoding="utf-8", **options) as child:
         child.delaybeforesend = None
         child.expect_exact(_PROMPTING)

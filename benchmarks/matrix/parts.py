@@ -24,7 +24,7 @@ def column(
     if not (offered := [each for each in group.features if getattr(each, interface)]):
         return
     (folder := setting.fresh("session")).mkdir()
-    if group.database and all(each.repeatable for each in offered):
+    if group.database and all(each.repeatable for each in group.features):
         (folder / DB).symlink_to(group.database(setting, size))
     elif group.database:
         shutil.copyfile(group.database(setting, size), folder / DB)
@@ -78,6 +78,7 @@ matrix_edits = partial(measure, features.EDITS)
 matrix_vectors = partial(measure, features.VECTORS)
 matrix_trees = partial(measure, features.TREES)
 matrix_bulk = partial(measure, features.BULK)
+matrix_heavy = partial(measure, features.HEAVY)
 matrix_media = partial(measure, features.MEDIA)
 matrix_steps = partial(measure, features.STEPS)
 matrix_learning = partial(measure, features.LEARNING)
