@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from sqlalchemy import select, union
 
 from mddb.errors import DocumentError
-from mddb.model.batches import sliced
 from mddb.model.document import Document
 from mddb.model.graph import Graph, graph_of
 from mddb.model.validation import normalised, validate
@@ -19,8 +18,10 @@ from mddb.storage import schema
 from mddb.storage.dialect import among
 from mddb.storage.models import StoredModels
 from mddb.storage.store import Store
+from mddb.storage.versions import batches, versions_of
 
-_BATCH = 200
+_LARGER = 10
+"""It is all one transaction, so only memory limits how much is written at a time."""
 
 
 class Library:
@@ -112,5 +113,5 @@ class Library:
         for name, model in models.items():
             self.models.put(name, model)
         uris = self.with_types(moved) if moved else []
-        for some in sliced(uris, _BATCH):
-            self.write(list(self.graphs(some, assets=True)))
+        for some in batches(versions_of(self.store, uris), _LARGER) if uris else ():
+            self.write(list(self.graphs(list(some), assets=True)))

@@ -9,7 +9,6 @@ from toy_methods import APPLY, TRAIN, Nearest, connect, fill, film, rows
 
 import mddb
 from mddb import Document, Object, Unit
-from mddb.database import work
 from mddb.database.mining import grammars, observation, rules
 from mddb.mining.grammar import inference
 
@@ -85,7 +84,7 @@ def test_a_statement_stops_when_told(db, monkeypatch, statement, owner, name, me
 
 def test_a_stopped_apply_keeps_whole_documents_and_says_so(db, monkeypatch):
     db.execute(TRAIN)
-    monkeypatch.setattr(work, "_BATCH", 5)
+    monkeypatch.setattr("mddb.storage.versions._BATCH", 5)
     calls = iter(range(100))
     before(monkeypatch, Nearest, "describe", lambda: next(calls) == 7 and db.interrupt(), 100)
     with pytest.raises(mddb.LimitError, match="about 5 documents are stored"):

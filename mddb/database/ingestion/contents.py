@@ -18,10 +18,11 @@ from mddb.ingest.merging.annotations import findings
 from mddb.ingest.stamps import media_of, own_stamp, size_of
 from mddb.ingest.steps import Plan
 from mddb.ingest.walk import Found
-from mddb.model.batches import sliced
 from mddb.model.document import Document, Origin
+from mddb.storage.versions import batches, versions_of
 
-_BATCH = 100
+_LARGER = 4
+"""Moves are written in so many times the usual batch, which others wait a moment for."""
 
 
 class Contents:
@@ -57,8 +58,8 @@ class Contents:
         entangled -= {old for old, new in moves.items() if old == new}
         simple = [old for old in moves if old not in entangled]
         files = {each.path: each for each in scan.files}
-        batches = sliced(simple, _BATCH)
-        for olds in filter(None, (sorted(entangled), *batches)):
+        parts = batches(versions_of(self._library.store, simple), _LARGER) if simple else ()
+        for olds in filter(None, map(sorted, (entangled, *parts))):
             with self._library.store.atomic():
                 documents = [
                     self._moved(each, files[moves[each.uri]])

@@ -13,7 +13,7 @@ from mddb.database.learning.items import Described, Describer
 from mddb.database.learning.methods import threads_for
 from mddb.database.learning.selection import Selection
 from mddb.database.result import Result
-from mddb.database.work import Version, Work, batches
+from mddb.database.work import Work
 from mddb.errors import MddbError
 from mddb.model.conclusions import (
     concluded_labels,
@@ -29,6 +29,7 @@ from mddb.model.learned import Model
 from mddb.model.method import Conclusion, Level, Method
 from mddb.model.vocabulary import key
 from mddb.querylang.binding_expressions import property_spelling
+from mddb.storage.versions import Version, batches
 
 _COLUMNS = ("uri", "segment", "start", "end", "page", "label", "confidence")
 _UNSTORED_SECONDS = 5.0

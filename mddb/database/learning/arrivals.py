@@ -11,10 +11,11 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
-from mddb.database.work import Version, Work, batches
+from mddb.database.work import Work
 from mddb.model.conclusions import maker
 from mddb.model.document import Document, Origin
 from mddb.storage import schema
+from mddb.storage.versions import Version, batches
 
 
 def marks(work: Work) -> list[str]:

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from mddb.database.targets import Hit, hits
-from mddb.database.work import Work, batches
+from mddb.database.work import Work
 from mddb.errors import QueryError
 from mddb.model.document import Document
 from mddb.model.method import Level
 from mddb.querylang import syntax as s
+from mddb.storage.versions import batches
 
 
 class Selection:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from mddb.database.work import Work, batches
+from mddb.database.work import Work
 from mddb.model.document import Document
 from mddb.model.vocabulary import key, layout_tag
 from mddb.storage import schema
 from mddb.storage.dialect import among
 from mddb.storage.store import Store
+from mddb.storage.versions import batches
 
 _HOLDERS = ("page", "column")
 _LARGER = 10

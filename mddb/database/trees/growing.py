@@ -13,7 +13,6 @@ from sqlalchemy import Table, func, select
 from mddb.database.trees.chains import Chain, Link, readable, reads_of
 from mddb.errors import LimitError, MddbError, StorageError
 from mddb.model import trees as edits
-from mddb.model.batches import sliced
 from mddb.model.document import Document, Tree
 from mddb.model.transformation import Transformation, digests
 from mddb.model.validation import normalised, validate
@@ -23,8 +22,10 @@ from mddb.querylang.trees import TreeCompiler, tables_read
 from mddb.storage import records, schema
 from mddb.storage.dialect import among
 from mddb.storage.store import Store
+from mddb.storage.versions import batches, numbered
 
-_BATCH = 100
+_LARGER = 10
+"""Documents are only read, so batches can be so many times as large as for writing."""
 _CHAINS_IN_MEMORY = 4
 _EDITS = {"REMOVE": edits.removed, "UNWRAP": edits.unwrapped, "KEEP": edits.kept}
 
@@ -115,9 +116,10 @@ class Grower:
         self._tables[_digest(chain)] = tables
         missing, documents = sorted(docs - tables.docs), schema.documents.c
         query = select(documents.doc, documents.uri, documents.kind)
-        for batch in sliced(missing, _BATCH):
+        for batch in batches(numbered(self._store, missing), _LARGER) if missing else ():
             self._check()
-            rows = self._store.read(query.where(among(documents.doc, batch)))
+            numbers = [each.doc for each in batch.values()]
+            rows = self._store.read(query.where(among(documents.doc, numbers)))
             trees = self._trees(chain, {doc: uri for doc, uri, _ in rows}, {})
             tables.add({doc: Document(uri, kind, tree=trees[doc]) for doc, uri, kind in rows})
         return tables

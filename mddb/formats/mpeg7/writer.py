@@ -92,6 +92,7 @@ def _bag(
 def _properties(element: Element, fields: Mapping[str, Any]) -> None:
     for field, value in fields.items():
         text = msgspec.json.encode(value).decode()
+        # JSON escapes the ASCII that XML cannot hold, and `json` also escapes all beyond ASCII.
         held = text if text.isascii() or legal(text) == text else json.dumps(value)
         term = etree.SubElement(element, "Property", href=OURS + field)
         etree.SubElement(term, "Definition").text = held
